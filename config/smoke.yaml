@@ -1,0 +1,10 @@
+# Every rule on a real model, at sizes too small to judge the papers by.
+models: [HuggingFaceTB/SmolLM2-135M]
+
+walk:
+  length: 256
+  placements: 4
+
+synthetic:
+  walks: 4
+  lengths: [1280, 5120]

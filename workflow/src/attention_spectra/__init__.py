@@ -1,0 +1,54 @@
+"""Attention as a spectral method. Names load on first use, so importing this is quick."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from attention_spectra.core.errors import InputError
+    from attention_spectra.graphs.load import load_graph
+    from attention_spectra.graphs.spectra import spectrum
+    from attention_spectra.graphs.walks import random_walk
+    from attention_spectra.llm.probe import probe
+    from attention_spectra.metrics.alignment import alignment
+    from attention_spectra.pca.deflation import attention_pca
+    from attention_spectra.pca.risks import linear_risk, softmax_risk
+    from attention_spectra.pca.samples import load_samples
+    from attention_spectra.synthetic.model import simulate
+
+__all__ = [
+    "InputError",
+    "alignment",
+    "attention_pca",
+    "linear_risk",
+    "load_graph",
+    "load_samples",
+    "probe",
+    "random_walk",
+    "simulate",
+    "softmax_risk",
+    "spectrum",
+]
+
+_HOMES = {
+    "InputError": "core.errors",
+    "alignment": "metrics.alignment",
+    "attention_pca": "pca.deflation",
+    "linear_risk": "pca.risks",
+    "load_graph": "graphs.load",
+    "load_samples": "pca.samples",
+    "probe": "llm.probe",
+    "random_walk": "graphs.walks",
+    "simulate": "synthetic.model",
+    "softmax_risk": "pca.risks",
+    "spectrum": "graphs.spectra",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return list(__all__)

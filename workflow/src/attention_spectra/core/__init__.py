@@ -1,0 +1,1 @@
+"""What every part shares: the record, errors, seeds and tables."""

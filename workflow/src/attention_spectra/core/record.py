@@ -1,0 +1,52 @@
+"""What every producer yields: the synthetic model, the probe, controls and imported states."""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from attention_spectra.core.arrays import Floats, Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Record:
+    """Representations of a graph's words, pooled over the walks of one word placement.
+
+    Layer 0 is the embedding and layer l the output of block l. Positions count words, never a
+    BOS token. The word axis follows the graph's nodes.
+    """
+
+    words: tuple[str, ...]
+    walks: Ints  # (walk, position): node indices
+    windows: Ints  # (window, 2): start and stop
+    counts: Ints  # (window, word)
+    word_means: Floats  # (layer, window, word, dimension); NaN where the count is 0
+    sample_layers: Ints
+    sample_positions: Ints
+    sample_states: Floats  # (sample layer, sample position, dimension), of the first walk
+
+    # The synthetic model's extras
+    last_states: Floats | None = None  # (layer, word, dimension): each word's last occurrence
+    latents: Floats | None = None  # (layer, word, dimension)
+
+    # The probe's extras
+    attention_share: Floats | None = None  # (block, head, type): A, B, T
+    attention_null: Floats | None = None  # the same, for a head that is blind to the words
+    neighbour_probability: Floats | None = None  # (walk, position): of the next token
+    predictions: Ints | None = None  # (walk, position): likeliest next node, -1 for other tokens
+    source: dict[str, str] = field(default_factory=dict)  # such as device and precision
+
+    def compact(self) -> "Record":
+        """The same record with each layer's and window's means in a basis of their own span.
+
+        Inner products between words are kept, and metrics need no more, so c numbers per word
+        replace d. Means of different layers or windows no longer share a basis.
+        """
+        *_, words, dimensions = self.word_means.shape
+        if dimensions <= words:
+            return self
+        coordinates = np.empty((*self.word_means.shape[:-1], words), dtype=np.float32)
+        for layer, means in enumerate(self.word_means):
+            filled = np.nan_to_num(means).astype(np.float64)
+            coordinates[layer] = np.linalg.qr(filled.mT, mode="r").mT
+        coordinates[:, self.counts == 0] = np.nan
+        return replace(self, word_means=coordinates)

@@ -1,0 +1,74 @@
+"""Which positions and layers of a walk a record keeps."""
+
+import math
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from attention_spectra.core.arrays import Floats, Ints
+from attention_spectra.core.errors import InputError
+
+PAPER_WINDOW = 200
+CLOUD_LAYERS = 4
+CLOUD_WINDOWS = 3
+
+
+def as_walks(walk: ArrayLike, words: int) -> Ints:
+    """One walk, or several of one length, as a checked (walk, position) array."""
+    try:
+        walks = np.atleast_2d(np.asarray(walk))
+    except ValueError:
+        raise InputError("walk: several walks must all have the same length") from None
+    if walks.ndim != 2 or walks.size == 0 or not np.issubdtype(walks.dtype, np.integer):
+        raise InputError("walk: give a non-empty list of word indices, or a list of such lists")
+    if walks.min() < 0 or walks.max() >= words:
+        raise InputError(f"walk: word indices must lie between 0 and {words - 1}")
+    return walks.astype(np.int64, copy=False)
+
+
+def as_windows(windows: ArrayLike, length: int) -> Ints:
+    bounds = np.atleast_2d(np.asarray(windows))
+    if (
+        bounds.shape[1:] != (2,)
+        or not np.issubdtype(bounds.dtype, np.integer)
+        or not all(0 <= start < stop <= length for start, stop in bounds)
+    ):
+        raise InputError(f"windows: give (start, stop) pairs with 0 ≤ start < stop ≤ {length}")
+    return bounds
+
+
+def context_windows(length: int, degrees: Floats, count: int = 8, width: int | None = None) -> Ints:
+    """Windows whose ends are log-spaced from the end of the opening list to the end of the walk.
+
+    The default width is the paper's, widened until even the rarest word is likely to appear, up
+    to half the walk.
+    """
+    words = len(degrees)
+    if width is None:
+        covering = math.ceil(math.log(20 * words) * degrees.sum() / degrees.min())
+        width = min(max(PAPER_WINDOW, covering), max(length // 2, words))
+    stops = np.unique(np.geomspace(length, min(words, length), count).round().astype(np.int64))
+    return np.column_stack([np.maximum(stops - width, 0), stops])
+
+
+def window_counts(walks: Ints, windows: Ints, words: int) -> Ints:
+    return np.stack(
+        [np.bincount(walks[:, start:stop].ravel(), minlength=words) for start, stop in windows]
+    )
+
+
+def spaced_layers(blocks: int, count: int = CLOUD_LAYERS) -> Ints:
+    """Up to `count` evenly spaced layers from the first block to the last."""
+    return np.unique(np.linspace(min(1, blocks), blocks, count).round().astype(np.int64))
+
+
+def cloud_windows(windows: Ints) -> Ints:
+    """An early, a middle and the last window. The first holds each word once, so is no cloud."""
+    last = len(windows) - 1
+    return windows[np.unique(np.linspace(min(2, last), last, CLOUD_WINDOWS).round().astype(int))]
+
+
+def cloud_positions(windows: Ints, per_window: int = PAPER_WINDOW) -> Ints:
+    """The positions whose tokens the figure of clouds draws."""
+    spans = [np.arange(max(a, b - per_window), b) for a, b in cloud_windows(windows)]
+    return np.unique(np.concatenate(spans))

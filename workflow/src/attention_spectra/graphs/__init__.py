@@ -1,0 +1,1 @@
+"""Graphs, their spectra and walks on them."""

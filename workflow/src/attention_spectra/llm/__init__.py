@@ -1,0 +1,1 @@
+"""Language models. No other package imports transformers."""

@@ -1,0 +1,1 @@
+"""Record in, table out."""

@@ -1,0 +1,1 @@
+"""Attention heads that perform PCA: operators, risks, optimisers and baselines."""

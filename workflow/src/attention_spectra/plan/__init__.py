@@ -1,0 +1,1 @@
+"""Config in, jobs out. Imports only what a host with nothing but Snakemake has."""

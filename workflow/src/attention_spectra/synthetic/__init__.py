@@ -1,0 +1,1 @@
+"""The paper's Algorithm 1, its latent limit, and controls that learn nothing."""
