@@ -23,13 +23,11 @@ probe:
   placements_per_job: 8
 
 synthetic:
-  length: auto
-  walks: 8
   dimension: 64
   layers: 8
   deep_layers: 24
-  lengths: [2560, 25600, 256000]
+  long_lengths: [2560, 25600, 256000]
+  long_walks: 8
   weights: [0.5, 0.4, 0.05, 0.05]
   activation: identity
   residual: false
-  heads: 1

@@ -6,5 +6,5 @@ walk:
   placements: 4
 
 synthetic:
-  walks: 4
-  lengths: [1280, 5120]
+  long_lengths: [1280, 5120]
+  long_walks: 4

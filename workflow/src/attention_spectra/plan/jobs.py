@@ -52,6 +52,7 @@ class Plan:
     scripts: Path
     jobs: dict[tuple[str, str], Job] = field(default_factory=dict)
     sections: list[Section] = field(default_factory=list)
+    exports: dict[str, tuple[list[Job], list[str]]] = field(default_factory=dict)  # by folder
 
     @property
     def outdir(self) -> Path:

@@ -1,0 +1,24 @@
+"""Copies results from the cache to their stable paths: one rule for each folder."""
+
+for publication in RUN.publications:
+
+    rule:
+        name:
+            f"publish_{publication.name}"
+        input:
+            sources=folders_of(publication.sources),
+            earlier=published_before(publication),
+        output:
+            marker=str(publication.marker),
+            files=[captioned(publication, path) for path in publication.paths],
+        log:
+            str(PLAN.outdir / "logs" / "publish" / f"{publication.name}.log"),
+        localrule: True
+        conda:
+            ENVIRONMENT
+        params:
+            folder=publication.folder,
+            files=publication.files,
+            siblings=publication.siblings,
+        script:
+            "../scripts/publish.py"

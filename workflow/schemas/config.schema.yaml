@@ -1,0 +1,141 @@
+$schema: https://json-schema.org/draft/2020-12/schema
+description: Types and limits of the config. The defaults are in config/config.yaml.
+type: object
+additionalProperties: false
+properties:
+  models:
+    description: Hub ids, optionally id@revision, or folders.
+    type: array
+    items: {type: string, minLength: 1}
+  graphs:
+    description: Built-in graphs, such as grid-4x4, or files.
+    type: array
+    items: {type: string, minLength: 1}
+  data:
+    description: Tables of samples for attention PCA.
+    type: array
+    items: {type: string, minLength: 1}
+  activations:
+    description: Files (.npz) of states that were computed elsewhere.
+    type: array
+    items: {type: string, minLength: 1}
+  outdir:
+    description: The folder for results.
+    type: string
+    minLength: 1
+  seed:
+    description: Every job derives its own seed from this one.
+    type: integer
+    minimum: 0
+  device:
+    description: auto, cpu, mps, cuda or cuda:N.
+    type: string
+    pattern: ^(auto|cpu|mps|cuda(:\d+)?)$
+  walk:
+    type: object
+    additionalProperties: false
+    properties:
+      length:
+        description: Words in a walk, or auto (2560, more for a large graph, less for a short context).
+        type: [integer, string]
+        pattern: ^auto$
+        minimum: 8
+        maximum: 1000000
+      placements:
+        description: Placements of the words on the nodes, each with walks of its own.
+        type: integer
+        minimum: 1
+        maximum: 1000
+      noise:
+        description: The noisy walk's chance of a jump at each step.
+        type: number
+        minimum: 0
+        maximum: 1
+      words:
+        description: The words to put on the nodes, or one file that lists them.
+        type: array
+        items: {type: string, minLength: 1}
+      windows:
+        description: How many context windows to keep.
+        type: integer
+        minimum: 2
+        maximum: 64
+      window_width:
+        description: Positions in a window, or auto (200, wider for a large graph).
+        type: [integer, string]
+        pattern: ^auto$
+        minimum: 4
+      weighting:
+        description: What π stands for in W.
+        type: string
+        enum: [stationary, perron]
+  probe:
+    type: object
+    additionalProperties: false
+    properties:
+      tokenizer:
+        description: A hub id or folder to take the tokenizer from, or auto (each model's own).
+        type: string
+        minLength: 1
+      dtype:
+        description: The precision of the weights.
+        type: string
+        enum: [auto, float32, bfloat16, float16]
+      batch_size:
+        description: Walks in one forward pass, or auto.
+        type: [integer, string]
+        pattern: ^auto$
+        minimum: 1
+      placements_per_job:
+        description: Placements that one job reads. Fewer spread a study over more cluster jobs.
+        type: integer
+        minimum: 1
+  synthetic:
+    type: object
+    additionalProperties: false
+    properties:
+      dimension:
+        description: The size of a token's state.
+        type: integer
+        minimum: 2
+        maximum: 4096
+      layers:
+        description: The model's depth.
+        type: integer
+        minimum: 1
+        maximum: 256
+      deep_layers:
+        description: The depth for the figures of the two limits.
+        type: integer
+        minimum: 2
+        maximum: 256
+      long_lengths:
+        description: Walk lengths for the figures of the two limits.
+        type: array
+        minItems: 1
+        items: {type: integer, minimum: 8, maximum: 10000000}
+      long_walks:
+        description: Walks of each of those lengths.
+        type: integer
+        minimum: 1
+        maximum: 1000
+      weights:
+        description: The weights of attention types A, B, O and T; or those by layer; or by layer and head.
+        type: array
+        minItems: 1
+        items:
+          type: [number, array]
+          minimum: 0
+          items:
+            type: [number, array]
+            minimum: 0
+            items: {type: number, minimum: 0}
+      activation:
+        description: The map σ after each layer's attention.
+        type: string
+        enum: [identity, linear, normalise, feedforward]
+      residual:
+        description: Whether each token adds its own state.
+        type: boolean
+  pca:
+    $ref: pca.schema.yaml

@@ -1,0 +1,10 @@
+import json
+from pathlib import Path
+
+from adapter import task
+
+from attention_spectra.graphs.word_list import read_word_list
+
+with task() as job:
+    words = read_word_list(Path(job.params["file"]))
+    (job.output / "words.json").write_text(json.dumps(words))

@@ -1,0 +1,5 @@
+"""What jobs ask of a machine."""
+
+
+def gpus(device: str) -> int:
+    return int(device.startswith("cuda"))
