@@ -1,0 +1,66 @@
+"""Tiny random language models and a word-level tokenizer, built without a network."""
+
+import torch
+from tokenizers import Tokenizer, models, pre_tokenizers, processors
+from transformers import AutoConfig, AutoModelForCausalLM, PreTrainedTokenizerFast
+
+FAMILIES = ("llama", "gpt2", "gpt_neox", "qwen3", "mistral", "gemma2")
+SPECIAL = ("<unk>", "<s>", "</s>")
+
+# What makes each family easy to get wrong is switched on, and small enough to matter.
+QUIRKS = {
+    "gpt2": {"scale_attn_by_inverse_layer_idx": True},
+    "gpt_neox": {},
+    "qwen3": {"num_key_value_heads": 2, "head_dim": 16},
+    "mistral": {"num_key_value_heads": 1, "sliding_window": 7},
+    "gemma2": {
+        "num_key_value_heads": 2,
+        "head_dim": 16,
+        "query_pre_attn_scalar": 4,
+        "sliding_window": 9,
+        "attn_logit_softcapping": 2.0,
+        "final_logit_softcapping": 3.0,
+    },
+}
+
+
+def tiny_tokenizer(words, bos="added"):
+    """Each word is one token. A BOS token is `added` by it, only `defined`, or `absent`."""
+    vocabulary = {word: i for i, word in enumerate(dict.fromkeys([*SPECIAL, *words]))}
+    core = Tokenizer(models.WordLevel(vocabulary, unk_token="<unk>"))
+    core.pre_tokenizer = pre_tokenizers.WhitespaceSplit()
+    if bos == "added":
+        core.post_processor = processors.TemplateProcessing("<s> $A", special_tokens=[("<s>", 1)])
+    named = {} if bos == "absent" else {"bos_token": "<s>"}
+    return PreTrainedTokenizerFast(
+        tokenizer_object=core, unk_token="<unk>", eos_token="</s>", **named
+    )
+
+
+def tiny_model(family="llama", vocabulary=32, context=512, seed=0, **settings):
+    """Weights are large enough that attention is far from uniform. `context` counts tokens."""
+    defaults = {
+        "vocab_size": vocabulary,
+        "hidden_size": 32,
+        "intermediate_size": 48,
+        "num_hidden_layers": 2,
+        "num_attention_heads": 4,
+        "max_position_embeddings": context,
+        "initializer_range": 0.25,
+        "pad_token_id": None,
+        "bos_token_id": 1,
+        "eos_token_id": 2,
+    }
+    quirks = QUIRKS.get(family, {"num_key_value_heads": 2})
+    config = AutoConfig.for_model(family, **(defaults | quirks | settings))
+    with torch.random.fork_rng(devices=[]):
+        torch.manual_seed(seed)
+        return AutoModelForCausalLM.from_config(config, attn_implementation="eager").eval()
+
+
+def save_tiny_model(folder, words, context=512, family="llama", seed=0, **settings):
+    """A folder that `models` accepts. Its walks can have `context` − 1 words, after the BOS."""
+    tokenizer = tiny_tokenizer(words)
+    tiny_model(family, len(tokenizer), context, seed, **settings).save_pretrained(folder)
+    tokenizer.save_pretrained(folder)
+    return folder

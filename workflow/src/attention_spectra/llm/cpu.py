@@ -1,0 +1,73 @@
+"""Speed on a CPU, at unchanged precision."""
+
+import ctypes
+import platform
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+from torch.overrides import TorchFunctionMode
+
+SMALLEST_ONEDNN_PRODUCT = 2**20  # multiplications; below this, setting up costs more than it saves
+M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3  # from glibc's malloc.h
+
+
+@cache
+def processor_name() -> str:
+    described = Path("/proc/cpuinfo")
+    lines = described.read_text().splitlines() if described.exists() else []
+    names = (line.partition(":")[2].strip() for line in lines if line.startswith("model name"))
+    return next(names, platform.processor() or platform.machine() or "CPU")
+
+
+@cache
+def onednn_is_faster() -> bool:
+    """PyTorch multiplies with MKL, which leaves AVX-512 unused on AMD processors."""
+    return (
+        "AMD" in processor_name()
+        and torch.backends.cpu.get_cpu_capability() == "AVX512"
+        and torch.backends.mkldnn.is_available()
+    )
+
+
+def linear(input: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+    """`torch.nn.functional.linear`, through oneDNN where that is faster. It has no gradient."""
+    plain = all(
+        type(x) in (Tensor, torch.nn.Parameter) and x.is_cpu and x.dtype == torch.float32
+        for x in (input, weight)
+    )
+    large = weight.ndim == 2 and input.numel() * len(weight) >= SMALLEST_ONEDNN_PRODUCT
+    if plain and large and onednn_is_faster():
+        return torch.ops.mkldnn._linear_pointwise(input, weight, bias, "none", [], "")
+    return functional.linear(input, weight, bias)
+
+
+class _FastLinear(TorchFunctionMode):
+    def __torch_function__(
+        self, func: Callable[..., Any], types: Any, args: Any = (), kwargs: Any = None
+    ) -> Any:
+        if func is functional.linear:
+            return linear(*args, **(kwargs or {}))
+        if func is torch.addmm and not kwargs and args[0].shape == args[2].shape[1:]:
+            bias, rows, weight = args  # GPT-2's layers
+            return linear(rows, weight.T, bias)
+        return func(*args, **(kwargs or {}))
+
+
+def fast_linear_layers(device: torch.device) -> AbstractContextManager[Any]:
+    """Within it, a model's linear layers use `linear`. The model itself is not changed."""
+    return _FastLinear() if device.type == "cpu" and onednn_is_faster() else nullcontext()
+
+
+@cache
+def reuse_freed_memory() -> None:
+    """Stop glibc from returning each layer's arrays to the kernel, only to fault them in again."""
+    if platform.libc_ver()[0] == "glibc":
+        libc = ctypes.CDLL(None)
+        libc.mallopt(M_MMAP_THRESHOLD, 32 * 2**20)  # the most that it accepts
+        libc.mallopt(M_TRIM_THRESHOLD, 256 * 2**20)

@@ -1,0 +1,181 @@
+"""Causal softmax attention that also says where its mass went, without an n × n matrix.
+
+Queries are (walk, head, token, dimension). Keys and values may have fewer heads, each shared by a
+group of query heads. Both kernels return the output as (walk, token, head, dimension).
+"""
+
+from dataclasses import dataclass
+from itertools import product
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from attention_spectra.llm.cpu import linear
+
+CPU_ROWS = 128  # queries at a time: few enough that their weights stay in the processor's cache
+GPU_ROWS = 512
+
+
+@dataclass(frozen=True)
+class Typing:
+    """Which pairs of tokens are of type A or B."""
+
+    nodes: Tensor  # (walk, token): the first token, which is the sink, has the extra node c
+    relations: Tensor  # (c + 1, type, c + 1): 1 where two nodes are the same (A) or adjacent (B)
+
+    def to(self, device: torch.device) -> "Typing":
+        return Typing(self.nodes.to(device), self.relations.to(device))
+
+    def between(self, rows: slice, columns: slice) -> Tensor:
+        """(walk, query, type, key)"""
+        by_node = self.relations[self.nodes[:, rows]]
+        return by_node.gather(3, self.nodes[:, None, None, columns].expand(*by_node.shape[:3], -1))
+
+
+@dataclass(frozen=True, eq=False)
+class Visibility:
+    """Stands in for a mask: token k sees tokens first[k] to k."""
+
+    first: Tensor
+    first_on_host: list[int]  # so that no layer waits for the device
+
+    def spans(self, size: int) -> list[tuple[slice, slice]]:
+        """Runs of queries, each with the keys that any of them sees."""
+        tokens = len(self.first_on_host)
+        runs = [slice(start, min(start + size, tokens)) for start in range(0, tokens, size)]
+        return [(rows, slice(min(self.first_on_host[rows]), rows.stop)) for rows in runs]
+
+    def hidden(self, rows: slice, columns: slice, device: torch.device) -> Tensor:
+        """(query, key)"""
+        queries = torch.arange(rows.start, rows.stop, device=device)[:, None]
+        keys = torch.arange(columns.start, columns.stop, device=device)
+        return (keys > queries) | (keys < self.first.to(device)[rows, None])
+
+
+@dataclass(frozen=True)
+class Masses:
+    """Each query's attention, in float32."""
+
+    typed: Tensor  # (walk, head, token, type): on A and on B
+    sink: Tensor  # (walk, head, token)
+    own: Tensor
+    previous: Tensor
+
+
+def _times_transposed(left: Tensor, right: Tensor) -> Tensor:
+    if left.shape[:2] == (1, 1):
+        return linear(left, right[0, 0])
+    return left @ right.mT
+
+
+def blocked_attention(
+    query: Tensor,
+    key: Tensor,
+    value: Tensor,
+    visibility: Visibility,
+    scale: float,
+    softcap: float | None,
+    typing: Typing | None,
+) -> tuple[Tensor, Masses | None]:
+    """Any device, window or soft cap, at a cost that does not depend on the graph."""
+    walks, heads, tokens, _ = query.shape
+    groups, device = key.shape[1], query.device
+    queries = query.unflatten(1, (groups, -1))  # (walk, group, head, token, dimension)
+    key, value = key.float().contiguous(), value.float().contiguous()
+    output = query.new_empty(walks, tokens, heads, value.shape[-1])
+    outputs = output.transpose(1, 2).unflatten(1, (groups, -1))
+    masses = key.new_zeros(*queries.shape[:-1], 5)  # A, B, sink, own, previous
+
+    parts = [(slice(None), slice(None))]
+    if query.is_cpu and tokens > CPU_ROWS:
+        parts = list(product(*([slice(i, i + 1) for i in range(n)] for n in (walks, groups))))
+
+    for rows, columns in visibility.spans(CPU_ROWS if query.is_cpu else GPU_ROWS):
+        diagonal = rows.start - columns.start
+        # Unless a window cuts into these rows, only the square on the diagonal needs masking.
+        skipped = diagonal if max(visibility.first_on_host[rows]) == columns.start else 0
+        hidden = visibility.hidden(rows, slice(columns.start + skipped, columns.stop), device)
+        mask = torch.where(hidden, -torch.inf, 0.0)
+        types = None if typing is None else typing.between(rows, columns)
+        for walk, group in parts:
+            scaled = queries[walk, group, :, rows].float() * scale
+            flat = _times_transposed(scaled.flatten(2, 3), key[walk, group, columns]).contiguous()
+            weights = flat.view(*scaled.shape[:-1], -1)  # (walk, group, head, query, key)
+            if softcap:
+                weights.div_(softcap).tanh_().mul_(softcap)
+            weights[..., skipped:] += mask
+            torch.softmax(flat, -1, out=flat)
+            mixed = _times_transposed(flat, value[walk, group, columns].mT)
+            outputs[walk, group, :, rows] = mixed.unflatten(2, scaled.shape[2:4])
+            if types is None:
+                continue
+            found = masses[walk, group, :, rows]
+            typed = types[walk] @ weights.flatten(1, 2).permute(0, 2, 3, 1)
+            found[..., :2] = typed.permute(0, 3, 1, 2).unflatten(1, scaled.shape[1:3])
+            if columns.start == 0:
+                found[..., 2] = weights[..., 0]
+            found[..., 3] = weights.diagonal(diagonal, -2, -1)
+            found[..., int(diagonal == 0) :, 4] = weights.diagonal(diagonal - 1, -2, -1)
+    if typing is None:
+        return output, None
+    masses = masses.flatten(1, 2)
+    return output, Masses(masses[..., :2], *masses[..., 2:].unbind(-1))
+
+
+def can_fuse(query: Tensor, value: Tensor, visibility: Visibility, softcap: float | None) -> bool:
+    """On a CPU the blocked kernel is the faster one."""
+    if softcap or any(visibility.first_on_host) or query.shape[-1] != value.shape[-1]:
+        return False
+    if not query.is_cuda or query.shape[-1] % 8 or query.shape[2] < 2:
+        return False
+    call = torch.backends.cuda.SDPAParams(query, query, query, None, 0.0, True, False)
+    return torch.backends.cuda.can_use_flash_attention(call)
+
+
+def _flash(query: Tensor, key: Tensor, value: Tensor, scale: float) -> tuple[Tensor, Tensor]:
+    """The output, and each query's log-sum-exp, which the public function does not return."""
+    aten = torch.ops.aten
+    kernel = (
+        aten._scaled_dot_product_flash_attention_for_cpu
+        if query.is_cpu
+        else aten._scaled_dot_product_flash_attention
+    )
+    return kernel(query, key, value, 0.0, True, scale=scale)[:2]
+
+
+def fused_attention(
+    query: Tensor, key: Tensor, value: Tensor, scale: float, typing: Typing | None
+) -> tuple[Tensor, Masses | None]:
+    """Plain causal attention through flash attention.
+
+    The mass on each word is attention applied to one-hot values: one more call for every
+    `dimension` words. The mass on a single position is exp(score − log-sum-exp).
+    """
+    walks, heads, tokens, width = query.shape
+    groups = key.shape[1]
+    keys, values = (x.repeat_interleave(heads // groups, 1).contiguous() for x in (key, value))
+    query = query.contiguous()
+    output = functional.scaled_dot_product_attention(
+        query, keys, values, is_causal=True, scale=scale
+    ).transpose(1, 2)
+    if typing is None:
+        return output.contiguous(), None
+
+    words = len(typing.relations) - 1
+    typed = query.new_zeros(walks, tokens, heads, 2, dtype=torch.float32)
+    for start in range(0, words, width):
+        one_hot = typing.nodes[..., None] == torch.arange(start, start + width, device=key.device)
+        indicators = one_hot.to(query.dtype)[:, None].expand_as(query).contiguous()
+        by_word, normaliser = _flash(query, keys, indicators, scale)
+        relations = typing.relations[..., start : start + width][typing.nodes]
+        typed += by_word[..., : relations.shape[-1]].transpose(1, 2).float() @ relations.mT
+
+    queries = query.float().unflatten(1, (groups, -1))
+    key = key.float()[:, :, None]
+    sink, own, previous = (
+        (scale * (queries * seen).sum(-1).flatten(1, 2) - normaliser).exp()
+        for seen in (key[..., :1, :], key, key.roll(1, -2))
+    )
+    previous[..., 0] = 0
+    return output.contiguous(), Masses(typed.transpose(1, 2), sink, own, previous)

@@ -1,0 +1,180 @@
+"""A language model's representations, attention and predictions along walks on a graph."""
+
+import gc
+import os
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import ArrayLike
+from tqdm.auto import tqdm
+
+from attention_spectra.core.arrays import Ints
+from attention_spectra.core.device import choose_device
+from attention_spectra.core.errors import LOGGER, InputError
+from attention_spectra.core.record import Record
+from attention_spectra.core.windows import (
+    as_walks,
+    as_windows,
+    cloud_positions,
+    context_windows,
+    spaced_layers,
+)
+from attention_spectra.graphs.graph import Graph
+from attention_spectra.llm.anatomy import blocks_of, check_measurable, context_tokens
+from attention_spectra.llm.cpu import fast_linear_layers, reuse_freed_memory
+from attention_spectra.llm.forward import check_against_eager
+from attention_spectra.llm.loading import choose_dtype, load_model, load_tokenizer
+from attention_spectra.llm.measure import Request, input_device, measure
+from attention_spectra.llm.source import resolve_model
+from attention_spectra.llm.tokens import opening_tokens, token_ids
+
+# A CPU gains nothing from batching long walks, and a GPU is busy with this many tokens.
+CPU_BATCH_TOKENS = 1024
+GPU_BATCH_TOKENS = 16384
+QUIET_SECONDS = 5
+
+
+def probe(
+    model: Any,
+    graph: Graph,
+    walk: ArrayLike,
+    *,
+    tokenizer: Any = None,
+    windows: ArrayLike | None = None,
+    sample_layers: ArrayLike | None = None,
+    sample_positions: ArrayLike | None = None,
+    attention: bool = True,
+    device: str = "auto",
+    dtype: str = "auto",
+    batch_size: int | None = None,
+    progress: bool = True,
+) -> Record:
+    """Run a causal language model once over each walk, and pool what it does into one record.
+
+    Args:
+        model: A hub id, `id@revision`, a folder, or a loaded model, which is left as it was found.
+        graph: Its words are used as they are, and each must be one token after a space.
+        walk: Word indices, or several such lists of one length. They need not follow the edges.
+        tokenizer: With a loaded model, its loaded tokenizer. Otherwise another id or folder.
+        windows: The (start, stop) positions to average over. By default eight, log-spaced.
+        sample_layers: Layers at which single tokens of the first walk are kept; 0 is the embedding.
+        sample_positions: Those tokens' positions, which count words and never a BOS token.
+        attention: Whether to measure `attention_share` and `attention_null`.
+        device: `auto`, `cpu`, `cuda`, `cuda:N` or `mps`. A loaded model runs where it is.
+        dtype: `auto`, `float32`, `bfloat16` or `float16`. Sums are always in float32.
+        batch_size: Walks per pass. It is halved whenever memory runs out.
+        progress: Whether a run of more than a few seconds shows a bar.
+
+    Example:
+        >>> graph = load_graph("grid-4x4")
+        >>> record = probe("openai-community/gpt2", graph, random_walk(graph, 1000, seed=0))
+        >>> record.word_means.shape, record.attention_share.shape
+        ((13, 8, 16, 768), (12, 12, 3))
+    """
+    walks = as_walks(walk, len(graph.words))
+    length = walks.shape[1]
+    if batch_size is not None and (not isinstance(batch_size, int | np.integer) or batch_size < 1):
+        raise InputError("batch_size: give a whole number of walks, 1 or more")
+
+    source = None
+    if isinstance(model, str | os.PathLike):
+        if not isinstance(tokenizer, str | os.PathLike | None):
+            raise InputError("tokenizer: with a model's name, give a hub id or a folder")
+        source = resolve_model(os.fspath(model), os.fspath(tokenizer) if tokenizer else None)
+        tokenizer, context, blocks = load_tokenizer(source), source.context, source.blocks
+    else:
+        _check_loaded(model, tokenizer, device, dtype)
+        context = context_tokens(model.config) - len(opening_tokens(tokenizer))
+        blocks = len(blocks_of(model))
+    if length > context:
+        raise InputError(f"walk: {length} words exceed the model's context: use at most {context}")
+
+    bounds = (
+        context_windows(length, graph.degrees) if windows is None else as_windows(windows, length)
+    )
+    layers = spaced_layers(blocks) if sample_layers is None else sample_layers
+    positions = cloud_positions(bounds) if sample_positions is None else sample_positions
+    request = Request(
+        graph=graph,
+        walks=walks,
+        opening=opening_tokens(tokenizer),
+        word_tokens=token_ids(tokenizer, graph.words),
+        windows=bounds,
+        sample_layers=_as_indices("sample_layers", layers, blocks + 1),
+        sample_positions=_as_indices("sample_positions", positions, length),
+        attention=attention,
+    )
+    if source is not None:
+        model = load_model(source, device, dtype)
+    return _run(model, request, batch_size, progress)
+
+
+def _as_indices(name: str, given: ArrayLike, count: int) -> Ints:
+    indices = np.atleast_1d(np.asarray(given))
+    whole = indices.ndim == 1 and np.issubdtype(indices.dtype, np.integer)
+    if indices.size and not (whole and indices.min() >= 0 and indices.max() < count):
+        raise InputError(f"{name}: give whole numbers from 0 to {count - 1}")
+    return indices.astype(np.int64).ravel()
+
+
+def _check_loaded(model: Any, tokenizer: Any, device: str, dtype: str) -> None:
+    if not hasattr(model, "get_decoder"):
+        raise InputError("model: give a hub id, a folder, or a model loaded by transformers")
+    if not callable(tokenizer):
+        raise InputError("tokenizer: a loaded model needs its loaded tokenizer, as tokenizer=")
+    check_measurable(model)
+    found = input_device(model)
+    wanted = found if device == "auto" else choose_device(device)
+    if wanted.type != found.type or wanted.index not in (None, found.index):
+        raise InputError(f"device: the loaded model is on {found}: move it, or leave device out")
+    if dtype != "auto" and choose_dtype(dtype, found) != model.dtype:
+        raise InputError(f"dtype: the loaded model is in {model.dtype}: cast it, or leave it out")
+
+
+def _out_of_memory(error: RuntimeError) -> bool:
+    """Only CUDA's error has a class of its own."""
+    signs = ("out of memory", "can't allocate memory")
+    return isinstance(error, torch.OutOfMemoryError) or any(sign in str(error) for sign in signs)
+
+
+# Not inference mode: tensors that a model caches under it could not be trained on afterwards.
+@torch.no_grad()
+def _run(model: Any, request: Request, batch_size: int | None, progress: bool) -> Record:
+    device = input_device(model)
+    count, length = request.walks.shape
+    tokens = [*request.opening, *request.word_tokens]
+    if max(tokens) >= len(model.get_input_embeddings().weight):
+        raise InputError("tokenizer: it has tokens that the model lacks: give the model's own")
+    check_against_eager(model, torch.tensor([tokens[: min(length + 1, 16)]], device=device))
+
+    if device.type == "cpu":
+        reuse_freed_memory()
+    budget = CPU_BATCH_TOKENS if device.type == "cpu" else GPU_BATCH_TOKENS
+    size = min(int(batch_size or max(1, budget // (length + 1))), count)
+    bar = tqdm(
+        desc=f"probing {count} × {length} words",
+        total=count * (len(blocks_of(model)) + 1),
+        bar_format="{l_bar}{bar}| {elapsed}<{remaining}",
+        disable=not progress,
+        delay=QUIET_SECONDS,
+        mininterval=QUIET_SECONDS,
+    )
+    with bar, fast_linear_layers(device):
+        while True:
+            try:
+                return measure(model, request, size, bar.update)
+            except RuntimeError as error:
+                if not _out_of_memory(error):
+                    raise
+            # Out here the error is gone, and with it the tensors that its traceback held.
+            gc.collect()
+            torch.cuda.empty_cache()
+            if size == 1:
+                raise InputError(
+                    f"walk: one walk of {length} words does not fit in the memory of {device}: "
+                    "shorten it, or use a smaller model or more cards"
+                )
+            size //= 2
+            LOGGER.info("out of memory: starting again with %d walks at a time", size)
+            bar.n = 0

@@ -1,0 +1,156 @@
+"""What a model's name stands for, found without touching its weights."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+from transformers import (
+    MODEL_FOR_CAUSAL_LM_MAPPING,
+    AutoConfig,
+    AutoModelForCausalLM,
+    AutoTokenizer,
+)
+
+from attention_spectra.core.errors import InputError
+from attention_spectra.llm import hub
+from attention_spectra.llm.anatomy import (
+    check_causal,
+    check_measurable,
+    context_tokens,
+    unmeasurable,
+)
+from attention_spectra.llm.messages import first_line
+from attention_spectra.llm.tokens import opening_tokens
+
+LOCAL = {"local_files_only": True, "trust_remote_code": False}
+
+
+@dataclass(frozen=True)
+class ModelSource:
+    """A model and its tokenizer, each a folder, or a hub id pinned to a commit."""
+
+    name: str
+    commit: str | None
+    tokenizer: str
+    tokenizer_commit: str | None
+    context: int  # the most words that a walk can have
+    blocks: int
+    heads: int
+    hidden_size: int
+    parameters: int
+
+
+@dataclass(frozen=True)
+class _Place:
+    name: str
+    commit: str | None
+    folder: Path
+    online: bool
+
+
+def resolve_model(name: str, tokenizer: str | None = None) -> ModelSource:
+    """Check and pin a hub id, `id@revision` or folder. Fetches config and tokenizer files only."""
+    place = _locate(name, ("config.json",))
+    skeleton = _skeleton(place)
+    check_measurable(skeleton)
+    _check_weights_exist(place)
+    marks = ("tokenizer_config.json", "config.json", *hub.VOCABULARY_FILES)
+    words = place if tokenizer is None else _locate(tokenizer, marks)
+    if words.online and words.commit:
+        hub.fetch_tokenizer(words.name, words.commit)
+    opening = opening_tokens(read_tokenizer(words.name, words.folder))
+    text = skeleton.config.get_text_config()
+    return ModelSource(
+        name=place.name,
+        commit=place.commit,
+        tokenizer=words.name,
+        tokenizer_commit=words.commit,
+        context=context_tokens(text) - len(opening),
+        blocks=text.num_hidden_layers,
+        heads=text.num_attention_heads,
+        hidden_size=text.hidden_size,
+        parameters=sum(parameter.numel() for parameter in skeleton.parameters()),
+    )
+
+
+def download_weights(source: ModelSource) -> Path:
+    """The model's local folder, after fetching what is missing of one weight format."""
+    if source.commit is None:
+        return Path(source.name).expanduser()
+
+    def present(name: str) -> Path:
+        held = hub.cached(source.name, source.commit, (name,))
+        return held or hub.fetch(source.name, source.commit, name)
+
+    weights = hub.cached(source.name, source.commit, hub.WEIGHT_FILES)
+    weights = weights or present(_offered_weights(source.name, source.commit))
+    for name in ("config.json", *hub.shards(weights)):
+        present(name)
+    return weights.parent
+
+
+def read_tokenizer(name: str, folder: Path) -> Any:
+    advice = "name another tokenizer with probe.tokenizer (tokenizer= in Python)"
+    # Without a vocabulary, transformers would quietly build an empty tokenizer.
+    if not any((folder / file).is_file() for file in hub.VOCABULARY_FILES):
+        raise InputError(f"{name} has no tokenizer files: {advice}")
+    try:
+        return AutoTokenizer.from_pretrained(folder, **LOCAL)
+    except Exception as error:  # the tokenizers library raises bare exceptions
+        problem = first_line(error)
+        raise InputError(f"the tokenizer of {name} cannot be read ({problem}): {advice}") from error
+
+
+def _locate(name: str, marks: tuple[str, ...]) -> _Place:
+    folder = Path(name).expanduser()
+    if folder.is_dir():
+        if not any((folder / mark).is_file() for mark in marks):
+            raise InputError(
+                f"the folder {name} has no {marks[0]}: give one that save_pretrained wrote"
+            )
+        return _Place(name, None, folder, online=False)
+    if folder.is_file():
+        raise InputError(f"the model {name} is a file: give the folder that holds {marks[0]}")
+    repo, _, revision = name.partition("@")
+    folder, online = hub.snapshot(repo, revision or None, marks)
+    return _Place(repo, folder.name, folder, online)
+
+
+def _skeleton(place: _Place) -> Any:
+    """The model on the meta device, where it takes no memory."""
+    try:
+        config = AutoConfig.from_pretrained(place.folder, **LOCAL)
+    except Exception as error:  # a config's validators raise classes of their own
+        raise InputError(
+            f"the config.json of {place.name} cannot be read "
+            f"({first_line(error).replace(str(place.folder), place.name)}): give a model that "
+            "this release of transformers knows, and that needs no code of its own"
+        ) from error
+    config.name_or_path = place.name
+    check_causal(config)
+    if type(config) not in MODEL_FOR_CAUSAL_LM_MAPPING:
+        raise unmeasurable(config, "it is not a causal language model")
+    with torch.device("meta"):
+        return AutoModelForCausalLM.from_config(config, trust_remote_code=False)
+
+
+def _offered_weights(repo: str, commit: str | None) -> str:
+    name = hub.offered(repo, commit, hub.WEIGHT_FILES)
+    if name is None:
+        raise InputError(f"the model {repo} has no safetensors or PyTorch weights: choose another")
+    return name
+
+
+def _check_weights_exist(place: _Place) -> None:
+    weights = next((f for name in hub.WEIGHT_FILES if (f := place.folder / name).is_file()), None)
+    if place.online:
+        if weights is None:
+            _offered_weights(place.name, place.commit)
+    elif weights is None or not all((place.folder / f).is_file() for f in hub.shards(weights)):
+        raise InputError(
+            f"the weights of {place.name} are not in the local cache, and the hub does not serve "
+            "them: run once with a network connection (and a token, if the model is gated)"
+            if place.commit
+            else f"the folder {place.name} lacks weights: it needs model.safetensors or all shards"
+        )

@@ -1,0 +1,68 @@
+"""Words as single tokens, the way they appear in running text: after a space."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from attention_spectra.core.errors import InputError
+from attention_spectra.llm.messages import listed
+
+
+def _encode(tokenizer: Any, texts: Sequence[str]) -> list[list[int]]:
+    return tokenizer(list(texts), add_special_tokens=False, verbose=False)["input_ids"]
+
+
+def _tokens_after_a_space(tokenizer: Any, words: Sequence[str]) -> list[list[int]]:
+    """Each word follows itself, since SentencePiece alters whatever starts a text."""
+    if not words:
+        return []
+    alone, twice = _encode(tokenizer, words), _encode(tokenizer, [f"{w} {w}" for w in words])
+    return [
+        both[len(first) :] if word and word == word.strip() and both[: len(first)] == first else []
+        for word, first, both in zip(words, alone, twice, strict=True)
+    ]
+
+
+def opening_tokens(tokenizer: Any) -> list[int]:
+    """One BOS token if the tokenizer adds or defines one, else none."""
+    (plain,), marked = _encode(tokenizer, ["a"]), tokenizer("a")["input_ids"]
+    if plain and marked[0] != plain[0]:
+        return marked[:1]
+    return [] if tokenizer.bos_token_id is None else [tokenizer.bos_token_id]
+
+
+def token_ids(tokenizer: Any, words: Sequence[str]) -> list[int]:
+    """Each word's own token. Raises InputError, naming the words, if one has none."""
+
+    def refuse(faulty: Sequence[str], problem: str) -> None:
+        if faulty:
+            raise InputError(f"words: {listed(faulty)} {problem}: choose other words")
+
+    pieces = _tokens_after_a_space(tokenizer, words)
+    split = [word for word, tokens in zip(words, pieces, strict=True) if len(tokens) != 1]
+    refuse(split, "would not be one token for this model")
+    ids = [token for (token,) in pieces]
+    owners = defaultdict(list)
+    for word, token in zip(words, ids, strict=True):
+        owners[token].append(word)
+    special = [word for token in set(tokenizer.all_special_ids) for word in owners.get(token, ())]
+    refuse(special, "would be read as the unknown token or another special one")
+    refuse([w for group in owners.values() if len(group) > 1 for w in group], "share a token")
+    if words:
+        first, joined = _encode(tokenizer, [words[0], " ".join([words[0], *words])])
+        found = [*joined[len(first) :], *[-1] * len(ids)]
+        changed = [word for word, a, b in zip(words, ids, found, strict=False) if a != b]
+        refuse(changed[:1], "becomes another token in running text")
+    return ids
+
+
+def single_token_words(tokenizer: Any, candidates: Iterable[str]) -> list[str]:
+    """The candidates that are one ordinary token, in order. Of two that share one, the first."""
+    words = list(candidates)
+    taken = set(tokenizer.all_special_ids)
+    kept = []
+    for word, tokens in zip(words, _tokens_after_a_space(tokenizer, words), strict=True):
+        if len(tokens) == 1 and tokens[0] not in taken:
+            taken.add(tokens[0])
+            kept.append(word)
+    return kept
