@@ -15,7 +15,7 @@ from attention_spectra.core.numerals import is_number
 from attention_spectra.core.user_files import MEGABYTE, text_encoding
 
 SPACES = " "  # as a delimiter: any run of spaces and tabs
-DELIMITERS = ("\t", ";", ",", "|")  # in order of preference: decimal commas also repeat evenly
+DELIMITERS = ("\t", ";", "|", ",")  # in order of preference: decimal commas also repeat evenly
 SNIFFED_LINES = 200
 LONGEST_CELL_LINES = 100
 
@@ -85,13 +85,13 @@ def open_sheet(path: Path) -> Sheet:
 
 
 def as_name(cell: str, line: int) -> str:
-    """A cell as the name of a node or a word. Accents get one spelling; all else is as typed."""
+    """A cell as the name of a node or a word. Accents and spaces get one encoding, no more."""
     if re.search(r"[\x00-\x1f]", cell):
         raise InputError(
             f"line {line}: the name {cell[:40]!r} holds a line break, tab or control character: "
             "remove it, and check the line's quotes"
         )
-    return unicodedata.normalize("NFC", cell)
+    return unicodedata.normalize("NFC", cell).replace("\xa0", " ")
 
 
 def heading_words(heading: str) -> list[str]:
@@ -150,6 +150,8 @@ def _usual_width(lines: list[str], delimiter: str) -> tuple[int, int]:
 
 def _delimiter(lines: list[str]) -> str:
     """The delimiter that splits most lines alike."""
+    # What quotes and networkx's braces enclose says nothing about it.
+    lines = [re.sub(r'"[^"]*"', "text", _ATTRIBUTES.sub("", line)) for line in lines]
     best = max(DELIMITERS, key=lambda delimiter: _usual_width(lines, delimiter)[1])
     # Titles come first, so judge by the lines from the delimiter's first appearance on.
     table = list(dropwhile(lambda line: len(_split(line, best)) < 2, lines))

@@ -16,9 +16,9 @@ _OTHER_MARK = {".": ",", ",": "."}
 
 def _pattern(mark: str) -> re.Pattern[str]:
     group = rf"[{_OTHER_MARK[mark]} '’]"
-    whole = rf"\d+|[1-9]\d{{0,2}}(?:{group}\d{{3}})+|[1-9]\d?(?:,\d\d)+{group}\d{{3}}"
-    if mark == ",":
-        whole = whole.rpartition("|")[0]  # the Indian grouping goes with a decimal point
+    whole = rf"\d+|[1-9]\d{{0,2}}(?:{group}\d{{3}})+"
+    if mark == ".":
+        whole += r"|[1-9]\d?(?:,\d\d)+,\d{3}"  # the Indian grouping
     digits = rf"(?:{whole})(?:[{mark}]\d*)?|[{mark}]\d+"
     return re.compile(rf"([-+]?)[$€£¥]? ?((?:{digits})(?:[eE][-+]?\d+)?) ?([$€£¥%]?)")
 

@@ -93,6 +93,10 @@ def _first_block_outside_utf8(path: Path) -> bytes | None:
 def _guess_encoding(block: bytes) -> str:
     """Detectors misjudge short Western text, so one is asked only about other scripts."""
     if re.search(rb"[\x80-\xff]{3}", block):
+        # Short Japanese is mistaken for Korean, but no other script decodes to kana.
+        japanese = block.decode("cp932", errors="replace")
+        if "\ufffd" not in japanese and re.search("[ぁ-ヶ]{2}", japanese):
+            return "cp932"
         from charset_normalizer import from_bytes
 
         lines = [line for line in block.splitlines() if not line.isascii()]

@@ -15,6 +15,7 @@ from attention_spectra.graphs.graph import Graph
 from attention_spectra.graphs.nouns import NOUNS
 
 WIDEST_EDGE_LIST = 4  # without a header: row number, two nodes and a weight
+_TOTALS = ("total", "totals", "sum", "all", "grand total")
 _BLANK = ("", "-", "–", "—")
 
 
@@ -30,7 +31,7 @@ def read_adjacency_table(sheet: Sheet, head: list[Row]) -> Graph | None:
     """None if the rows are no adjacency table. Within the limits, `head` is all of one."""
     margin = min(next(k for k, cell in enumerate(row.cells) if cell) for row in head[-2:])
     rows = [Row(row.line, row.cells[margin:]) for row in head if row.cells[margin:]]
-    square = _named_on_both_sides(rows)
+    square = _named_on_both_sides(rows) or _with_text_on_the_right(sheet, rows)
     if square is None and sure_header(head) is None:
         square = _named_at_most_once(sheet, rows)
     if square is None:
@@ -42,7 +43,10 @@ def read_adjacency_table(sheet: Sheet, head: list[Row]) -> Graph | None:
     if square.names is None:
         notice(f"{sheet.path}: read as an adjacency table without names, so its nodes get nouns")
     words = square.names or NOUNS[:size]
-    return Graph(tuple(words), _weights(sheet, square))
+    weights = _weights(sheet, square)
+    if words[-1].lower() in _TOTALS and np.allclose(weights[-1], weights[:-1].sum(axis=0)):
+        raise InputError(f"the row and the column {words[-1]!r} hold totals: remove them")
+    return Graph(tuple(words), weights)
 
 
 def _holds_weights(rows: list[Row], start: int) -> bool:
@@ -76,13 +80,14 @@ def _named_on_both_sides(rows: list[Row]) -> Square | None:
         has_corner = len(header.cells) > size
         if len(set(above)) < size and all(map(is_number, above)):
             continue
-        if has_corner and is_number(header.cells[0]) and (size <= 3 or above != beside):
+        if has_corner and is_number(header.cells[0]):
             continue  # a row of weights, or an edge
         if not has_corner and max(len(row.cells) for row in body) <= size:
             continue  # names above only
-        if sorted(above) == sorted(beside):
-            column = {name: k for k, name in enumerate(above)}
-            return Square(weights, beside, [column[name] for name in beside], header)
+        for spelling in (str, str.casefold):
+            column = {spelling(name): k for k, name in enumerate(above)}
+            if sorted(map(spelling, above)) == sorted(map(spelling, beside)):
+                return Square(weights, beside, [column[spelling(name)] for name in beside], header)
         if sure_header([header]) or (size < WIDEST_EDGE_LIST and has_corner and header.cells[0]):
             continue
         if _only_count(beside) and (size > 3 or _looks_like_adjacency(weights)):
@@ -98,6 +103,18 @@ def _named_on_both_sides(rows: list[Row]) -> Square | None:
                 "give each node one row and one column, spelt alike"
             )
     return None
+
+
+def _with_text_on_the_right(sheet: Sheet, rows: list[Row]) -> Square | None:
+    """The last column may hold remarks, or the rows' names."""
+    last = len(rows[-1].cells) - 1
+    if last < 2 or is_number(rows[-1].cells[last]):
+        return None
+    if square := _named_on_both_sides([Row(row.line, row.cells[:last]) for row in rows]):
+        notice(f"{sheet.path}: left out the last column (text)")
+        return square
+    moved = [Row(row.line, [row.cell(last), *row.cells[:last]]) for row in rows]
+    return _named_on_both_sides(moved)
 
 
 def _r_name(name: str) -> str:
@@ -130,7 +147,7 @@ def _named_at_most_once(sheet: Sheet, rows: list[Row]) -> Square | None:
         raise InputError(
             f"the table has {len(rest) if names_above else len(body)} rows and "
             f"{width - (not numbers_beside)} columns of numbers: an adjacency table must be "
-            f"square, with the same names above and beside it; for an edge list, {NAME_THE_COLUMNS}"
+            f"square, with no totals or units; for an edge list, {NAME_THE_COLUMNS}"
         )
     return None
 
@@ -144,6 +161,8 @@ def _small_square_is_adjacency(sheet: Sheet, rows: list[Row]) -> bool:
     """Two or three rows of as many numbers."""
     if _looks_like_adjacency(rows):
         return True
+    if not all(is_number(cell) for row in rows for cell in row.cells[:2]):
+        return False
     pairs = [frozenset(row.cells[:2]) for row in rows]
     if len(set(pairs)) < len(pairs) or not all(
         len(pair) == 2 and all(map(str.isdecimal, pair)) for pair in pairs

@@ -133,10 +133,10 @@ def _is_header(row: Row, body: list[Row]) -> bool:
         return True  # pandas' index
     if not _is_new(row, body) or has_attributes(row):
         return False
-    numeric = [all(is_number(other.cell(k)) for other in body) for k in range(len(row.cells))]
-    words_over_numbers = any(
-        n and not is_number(c) for n, c in zip(numeric, row.cells, strict=True)
-    )
+    over_numbers = [
+        cell for k, cell in enumerate(row.cells) if all(is_number(other.cell(k)) for other in body)
+    ]
+    words_over_numbers = bool(over_numbers) and not any(map(is_number, over_numbers))
     numbers_over_words = counts_rows(row.cells) and not any(
         is_number(cell) for other in body for cell in other.cells[:2]
     )
@@ -144,8 +144,13 @@ def _is_header(row: Row, body: list[Row]) -> bool:
 
 
 def _is_new(row: Row, body: list[Row]) -> bool:
-    names = {cell for cell in row.cells if cell and not is_number(cell)}
-    return not any(names.intersection(other.cells) for other in body)
+    """No row below mentions its words, or numbered ones like them, such as `n3` for `n1`."""
+
+    def stems(cells: list[str]) -> set[str]:
+        return {re.sub(r"\d+", "0", cell) for cell in cells} - {"", "0"}
+
+    names = stems([cell for cell in row.cells if not is_number(cell)])
+    return not any(names & stems(other.cells) for other in body)
 
 
 def _named_columns(sheet: Sheet, header: Row, body: list[Row]) -> EdgeColumns:
@@ -160,8 +165,10 @@ def _named_columns(sheet: Sheet, header: Row, body: list[Row]) -> EdgeColumns:
     others = [k for k, cell in enumerate(headings) if cell and k not in weights]
     if len(others) > 2 and words[0] & NO_WEIGHTS:
         others = [k for k in others if k not in row_numbers]
-    pair = _sure_pair(headings) or _likely_pair(headings) or tuple(others[:2])
-    if len(pair) < 2:
+    pair = _sure_pair(headings) or _likely_pair(headings)
+    if pair is None and len(others) in (2, 3):
+        pair = others[0], others[1]
+    if pair is None:
         raise InputError(f"line {header.line} names no two columns of nodes: {NAME_THE_COLUMNS}")
 
     spare = [k for k, heading in enumerate(headings) if heading and k not in pair]

@@ -52,6 +52,8 @@ def _word_cells(path: Path, rows: list[Row]) -> list[Row]:
 
 
 def _is_header(row: Row, above: list[Row], below: list[Row]) -> bool:
-    """`word` is also a word: only a title and a gap may come before a header."""
-    after_gap = not above or row.line > above[-1].line + 1
-    return after_gap and (bool(below) or len(row.cells) == 1)
+    """`word` is also a word: only a title, set apart by its width or a gap, may come before."""
+    after_title = (
+        not above or row.line > above[-1].line + 1 or len(above[-1].cells) < len(row.cells)
+    )
+    return after_title and (bool(below) or len(row.cells) == 1)

@@ -47,10 +47,10 @@ def find_layout(sheet: Sheet, head: list[Row]) -> Layout:
     left_out = {k: "no values" for k in empty if headings[k] or any(columns[k])}
     filled = sorted(set(range(len(headings))) - set(empty))
     for k in filled:
-        first_of_several = k == filled[0] and len(filled) > 1
+        first_of_several = k == filled[0] and len(filled) > (1 if header else 2)
         if not _numeric(body, k):
             left_out[k] = "text"
-        elif first_of_several and not headings[k] and _is_index(columns[k], header, len(filled)):
+        elif not headings[k] and _is_index(columns[k], first_of_several, header is not None):
             left_out[k] = "row numbers"
         elif reason := _label_kind(headings[k], columns[k]):
             left_out[k] = reason
@@ -80,8 +80,10 @@ def _split_header(
 
     def heads_columns(row: Row) -> bool:
         named = sum(map(bool, row.cells))
+        if not row.cells[0] and counts_rows([r.cells[0] for r in head if r.line > row.line]):
+            return True  # above pandas' index
         if words(row) > numbers(row):
-            return 2 * named > len(numeric)
+            return named == len(numeric) or (named > 1 and 2 * named >= len(numeric))
         return words(row) > 0 and any(_label_kind(cell, []) for cell in row.cells)
 
     fullest = max(map(numbers, head))
@@ -95,11 +97,14 @@ def _split_header(
 
     def is_faulty_sample(row: Row) -> bool:
         if header is not None:
-            return row.line > header.line and (numbers(row) > 0 or words(row) == 0 < len(row.cells))
+            is_units = numbers(row) == 0 and (words(row) > 0 or set(row.cells) <= {"", "-"})
+            return row.line > header.line and not is_units
         return is_number(row.cells[0]) or len(row.cells) > max(numeric[-1], 1)
 
     start = next((k for k in range(start) if is_faulty_sample(head[k])), start)
-    notice_skipped(sheet.path, [row for row in head[:start] if row is not header], "no sample")
+    notice_skipped(
+        sheet.path, [row for row in head[:start] if row is not header], "titles or units"
+    )
     comment = sheet.last_comment
     if header is None and comment is not None and len(comment.cells) == len(head[start].cells):
         header = None if all(map(is_number, comment.cells)) else comment
@@ -110,8 +115,11 @@ def _numbers_are_headings(first: Row, rest: list[Row], numeric: list[int]) -> bo
     """Whether a row of numbers names the columns: pandas' 0, 1, 2, or years, or wavelengths."""
     if not rest:
         return False
-    if any(_label_kind(cell, []) and cell != rest[0].cell(k) for k, cell in enumerate(first.cells)):
-        return len(rest) > 1 and not any(set(first.cells[:1]) & set(row.cells[:1]) for row in rest)
+    if all(first.cell(k).isdecimal() for k in numeric) and any(
+        _label_kind(cell, []) and all(cell != row.cell(k) for row in rest)
+        for k, cell in enumerate(first.cells)
+    ):
+        return True  # as in `id,2019,2023`
     values = _even_steps(first, numeric)
     if not values or any(_even_steps(row, numeric) for row in rest[:3] if len(values) > 2):
         return False
@@ -141,6 +149,8 @@ def _headings(header: Row | None, body: list[Row]) -> list[str]:
     names_rows = len(set(firsts)) == len(firsts) and all(
         cell.isdecimal() or not is_number(cell) for cell in firsts
     )
+    if len(header.cells) == width - 1 and counts_rows([row.cells[-1] for row in body]):
+        return [*header.cells, ""]
     if len(header.cells) == width - 1 and names_rows:
         return ["", *header.cells]  # R gives its row names no heading at all
     if len(header.cells) < width and any(is_number(cell) for cell in body[0].cells[width - 1 :]):
@@ -151,10 +161,11 @@ def _headings(header: Row | None, body: list[Row]) -> list[str]:
     return header.cells + [""] * (width - len(header.cells))
 
 
-def _is_index(cells: list[str], header: Row | None, columns: int) -> bool:
-    if header is not None:
-        return True
-    return columns > 2 and len(cells) >= FEWEST_COUNTED_ROWS and counts_rows(cells)
+def _is_index(cells: list[str], is_first: bool, has_header: bool) -> bool:
+    """Whether a column of numbers without a heading only numbers the rows."""
+    if has_header:
+        return is_first or counts_rows(cells)
+    return is_first and len(cells) >= FEWEST_COUNTED_ROWS and counts_rows(cells)
 
 
 def _label_kind(heading: str, cells: list[str]) -> str | None:
