@@ -41,7 +41,7 @@ def eager_pass(model, tokenizer, graph, walk):
     opening = [] if tokenizer.bos_token_id is None else [tokenizer.bos_token_id]
     tokens = tokenizer.convert_tokens_to_ids(list(graph.words))
     ids = torch.tensor([opening + [tokens[node] for node in walk]])
-    decoder = model.get_decoder()
+    decoder = model.model if model.get_decoder() is model else model.get_decoder()
     norms = ("norm", "ln_f", "final_layer_norm", "final_layernorm")
     norm = next(getattr(decoder, name) for name in norms if hasattr(decoder, name))
     last = []

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from torch import nn
+from transformers import PreTrainedModel
 
 from attention_spectra.core.errors import InputError
 
@@ -25,9 +26,16 @@ def context_tokens(config: Any) -> int:
     return stated if stated and stated > 0 else UNSTATED_CONTEXT
 
 
+def decoder_of(model: Any) -> Any:
+    """The innermost model around the word embeddings. `get_decoder` misses it in some families."""
+    embeddings = model.get_input_embeddings()
+    models = [part for part in model.modules() if isinstance(part, PreTrainedModel)]
+    return next((part for part in reversed(models) if embeddings in part.modules()), model)
+
+
 def blocks_of(model: Any) -> nn.ModuleList:
     count = getattr(model.config.get_text_config(), "num_hidden_layers", None)
-    for module in model.get_decoder().modules():
+    for module in decoder_of(model).modules():
         if isinstance(module, nn.ModuleList) and len(module) == count:
             return module
     raise unmeasurable(model.config, "it is not one stack of transformer blocks")
@@ -63,17 +71,18 @@ def check_measurable(model: Any) -> None:
             raise unmeasurable(config, "it has blocks without softmax attention")
         if getattr(attention, "sinks", None) is not None:
             raise unmeasurable(config, "its learned sinks hold attention that is on no position")
-        # Encoders such as BERT have a causal class too, which only this setting makes causal.
-        if getattr(attention, "is_causal", True) is False and hasattr(config, "is_decoder"):
+        # Encoders such as BERT have a class for causal use too, but do not mask by default.
+        causal = {part.is_causal for part in block.modules() if hasattr(part, "is_causal")}
+        if causal == {False}:
             raise unmeasurable(config, "it is not a causal language model")
-    if not model.get_decoder()._can_set_attn_implementation():
+    if not decoder_of(model)._can_set_attn_implementation():
         raise unmeasurable(config, "it does not use transformers' attention interface")
 
 
 @contextmanager
 def evaluating(model: Any, attention: str) -> Iterator[None]:
     """Run without dropout and with the named attention function, then put both back."""
-    config = model.get_decoder().config
+    config = decoder_of(model).config
     before = config._attn_implementation
     modes = [(module, module.training) for module in model.modules()]
     try:

@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 
 from attention_spectra.core.errors import InputError
-from attention_spectra.llm.anatomy import blocks_of, evaluating, unmeasurable
+from attention_spectra.llm.anatomy import blocks_of, decoder_of, evaluating, unmeasurable
 from attention_spectra.llm.attention import measured_attention
 from attention_spectra.llm.messages import first_line
 
@@ -42,7 +42,7 @@ def run_decoder(model: Any, ids: Tensor, on_layer: Callable[[int, Tensor], None]
         hooks.enter_context(blocks[0].register_forward_pre_hook(before, with_kwargs=True))
         for layer, block in enumerate(blocks, 1):
             hooks.enter_context(block.register_forward_hook(partial(after, layer)))
-        decoded = model.get_decoder()(
+        decoded = decoder_of(model)(
             input_ids=ids,
             use_cache=False,
             output_hidden_states=False,
@@ -60,12 +60,12 @@ def logit_rows(model: Any, ids: Tensor, decoded: Any) -> Iterator[Tensor]:
     Families scale or cap their logits in their own `forward`. So that is what runs, over a decoder
     that only returns the rows in question.
     """
-    states = decoded.last_hidden_state.flatten(0, 1)
+    decoder, states = decoder_of(model), decoded.last_hidden_state.flatten(0, 1)
     size = CPU_LOGIT_ROWS if states.is_cpu else GPU_LOGIT_ROWS
     for tokens, rows in zip(ids.flatten().split(size), states.split(size), strict=True):
         piece = copy(decoded)
         piece.last_hidden_state = rows[None]
-        with patch.object(model.get_decoder(), "forward", lambda *_, piece=piece, **__: piece):
+        with patch.object(decoder, "forward", lambda *_, piece=piece, **__: piece):
             logits = model(input_ids=tokens[None], use_cache=False, return_dict=True).logits
         yield logits[0]
 

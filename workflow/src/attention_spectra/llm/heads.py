@@ -16,6 +16,7 @@ from attention_spectra.llm.anatomy import (
     attention_of,
     blocks_of,
     context_tokens,
+    decoder_of,
     evaluating,
     unmeasurable,
 )
@@ -50,7 +51,7 @@ def head_scores(model: Any, tokenizer: Any, seed: int) -> dict[str, Floats]:
     scores = defaultdict(list)
     with evaluating(model, "eager"):  # the sequences are short, so whole maps are small
         for ids in sequences.to(input_device(model)):
-            maps = model.get_decoder()(input_ids=ids[None], use_cache=False, output_attentions=True)
+            maps = decoder_of(model)(input_ids=ids[None], use_cache=False, output_attentions=True)
             weights = torch.cat([block.float().cpu() for block in maps.attentions])
             for name, distance in distances.items():
                 scores[name].append(weights.diagonal(-distance, -2, -1)[..., -period:].mean(-1))

@@ -5,13 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from huggingface_hub import (
-    errors,
-    get_hf_file_metadata,
-    hf_hub_download,
-    hf_hub_url,
-    try_to_load_from_cache,
-)
+from huggingface_hub import errors, hf_hub_download, model_info, try_to_load_from_cache
 
 from attention_spectra.core.errors import InputError
 from attention_spectra.llm.messages import first_line
@@ -24,14 +18,14 @@ WEIGHT_FILES = (
     "pytorch_model.bin.index.json",
 )
 VOCABULARY_FILES = ("tokenizer.json", "tokenizer.model", "spiece.model", "vocab.json", "vocab.txt")
-TOKENIZER_FILES = (
+TOKENIZER_SETTINGS = (
     "tokenizer_config.json",
+    "config.json",
     "special_tokens_map.json",
     "added_tokens.json",
     "merges.txt",
-    "config.json",
-    *VOCABULARY_FILES,
 )
+PATIENCE_SECONDS = 30
 
 
 def _explain(repo: str, revision: str | None, error: Exception) -> str:
@@ -51,8 +45,8 @@ def _explain(repo: str, revision: str | None, error: Exception) -> str:
             f"then {log_in}"
         )
     return (
-        f"cannot be fetched ({first_line(error)}) and is not in the local cache: "
-        "run once with a network connection, or give a folder"
+        f"is not a folder or in the local cache, and cannot be fetched ({first_line(error)}): "
+        "check the name, and run once with a network connection"
     )
 
 
@@ -71,16 +65,11 @@ def cached(repo: str, revision: str | None, names: tuple[str, ...]) -> Path | No
     return next((Path(path) for path in paths if isinstance(path, str)), None)
 
 
-def offered(repo: str, revision: str | None, names: tuple[str, ...]) -> str | None:
-    """The first of these files that the hub has. Downloads nothing."""
+def listing(repo: str, revision: str | None) -> set[str]:
+    """The names of the files that the hub has."""
     with _explained(repo, revision):
-        for name in names:
-            try:
-                get_hf_file_metadata(hf_hub_url(repo, name, revision=revision))
-            except errors.EntryNotFoundError:
-                continue
-            return name
-    return None
+        files = model_info(repo, revision=revision, timeout=PATIENCE_SECONDS).siblings
+    return {file.rfilename for file in files or ()}
 
 
 def fetch(repo: str, revision: str | None, name: str) -> Path:
@@ -88,38 +77,40 @@ def fetch(repo: str, revision: str | None, name: str) -> Path:
         return Path(hf_hub_download(repo, name, revision=revision))
 
 
-def snapshot(repo: str, revision: str | None, marks: tuple[str, ...]) -> tuple[Path, bool]:
-    """The local folder of a revision, named by its commit, and whether the hub answered.
+def snapshot(
+    repo: str, revision: str | None, marks: tuple[str, ...]
+) -> tuple[Path, set[str] | None]:
+    """A revision's local folder, which is named by its commit; and its listing, unless offline.
 
     `marks` are small files, one of which the repository must have.
     """
     try:
-        name = offered(repo, revision, marks)
+        files = listing(repo, revision)
     except InputError as error:
         invalid = isinstance(error.__cause__, errors.HFValidationError)
         if invalid or (path := cached(repo, revision, marks)) is None:
             raise
-        return path.parent, False
+        return path.parent, None
+    name = next((mark for mark in marks if mark in files), None)
     if name is None:
         raise InputError(
             f"the repository {repo} has no {marks[0]}: name one in transformers' format"
         )
-    return fetch(repo, revision, name).parent, True
+    return fetch(repo, revision, name).parent, files
 
 
-def fetch_tokenizer(repo: str, commit: str) -> None:
+def fetch_tokenizer(repo: str, commit: str, files: set[str]) -> None:
     # The vocabulary comes last, so that finding it in the cache means that the rest is there.
-    vocabulary = cached(repo, commit, VOCABULARY_FILES[:1])
-    for name in TOKENIZER_FILES:
-        known = try_to_load_from_cache(repo, name, revision=commit) is not None
-        if not known and not (vocabulary and name in VOCABULARY_FILES):
-            with _explained(repo, commit):
-                try:
-                    path = hf_hub_download(repo, name, revision=commit)
-                except errors.RemoteEntryNotFoundError:
-                    continue
-            if name == VOCABULARY_FILES[0]:
-                vocabulary = Path(path)
+    for name in (*TOKENIZER_SETTINGS, *VOCABULARY_FILES):
+        if name in files:
+            fetch(repo, commit, name)
+
+
+def choose_weights(repo: str, files: set[str]) -> str:
+    name = next((name for name in WEIGHT_FILES if name in files), None)
+    if name is None:
+        raise InputError(f"the model {repo} has no safetensors or PyTorch weights: choose another")
+    return name
 
 
 def shards(weights: Path) -> list[str]:

@@ -101,11 +101,11 @@ def blocked_attention(
         for walk, group in parts:
             scaled = queries[walk, group, :, rows].float() * scale
             flat = _times_transposed(scaled.flatten(2, 3), key[walk, group, columns]).contiguous()
-            weights = flat.view(*scaled.shape[:-1], -1)  # (walk, group, head, query, key)
             if softcap:
-                weights.div_(softcap).tanh_().mul_(softcap)
-            weights[..., skipped:] += mask
-            torch.softmax(flat, -1, out=flat)
+                flat.div_(softcap).tanh_().mul_(softcap)
+            flat.unflatten(2, scaled.shape[2:4])[..., skipped:] += mask
+            flat = torch.softmax(flat, -1, out=flat) if flat.is_cpu else flat.softmax(-1)
+            weights = flat.unflatten(2, scaled.shape[2:4])  # (walk, group, head, query, key)
             mixed = _times_transposed(flat, value[walk, group, columns].mT)
             outputs[walk, group, :, rows] = mixed.unflatten(2, scaled.shape[2:4])
             if types is None:

@@ -31,7 +31,7 @@ def load_tokenizer(source: ModelSource) -> Any:
     if commit is None:
         return read_tokenizer(name, Path(name).expanduser())
     if hub.cached(name, commit, hub.VOCABULARY_FILES) is None:  # resolved on another machine
-        hub.fetch_tokenizer(name, commit)
+        hub.fetch_tokenizer(name, commit, hub.listing(name, commit))
     vocabulary = hub.cached(name, commit, hub.VOCABULARY_FILES)
     if vocabulary is None:
         raise InputError(f"{name} has no tokenizer files: name another with probe.tokenizer")
@@ -47,7 +47,7 @@ def load_model(source: ModelSource, device: str = "auto", dtype: str = "auto") -
     bars = logging.is_progress_bar_enabled()
     logging.disable_progress_bar()
     try:
-        model, report = AutoModelForCausalLM.from_pretrained(
+        loaded: Any = AutoModelForCausalLM.from_pretrained(
             folder,
             dtype=precision,
             device_map="auto" if spread else {"": chosen},
@@ -67,6 +67,7 @@ def load_model(source: ModelSource, device: str = "auto", dtype: str = "auto") -
     finally:
         if bars:
             logging.enable_progress_bar()
+    model, report = loaded
     # transformers would fill these at random, and only warn.
     if missing := sorted(report["missing_keys"]):
         raise InputError(

@@ -103,7 +103,8 @@ def measure(
     sample_states = np.empty((len(request.sample_layers), len(positions), width), dtype=np.float32)
     for kept, layer in zip(sample_states, request.sample_layers, strict=True):
         kept[:] = samples[layer].float().cpu().numpy()
-    share, null = np.sum(shares, axis=0, dtype=np.float64) / walks.size if shares else (None, None)
+    totals = np.array(shares, dtype=np.float64)  # (batch, measured or null, block, head, type)
+    share, null = totals.sum(axis=0) / walks.size if request.attention else (None, None)
     return Record(
         words=graph.words,
         walks=walks,

@@ -8,6 +8,7 @@ import numpy as np
 import torch
 from numpy.typing import ArrayLike
 from tqdm.auto import tqdm
+from transformers import PreTrainedModel
 
 from attention_spectra.core.arrays import Ints
 from attention_spectra.core.device import choose_device
@@ -119,7 +120,7 @@ def _as_indices(name: str, given: ArrayLike, count: int) -> Ints:
 
 
 def _check_loaded(model: Any, tokenizer: Any, device: str, dtype: str) -> None:
-    if not hasattr(model, "get_decoder"):
+    if not isinstance(model, PreTrainedModel):
         raise InputError("model: give a hub id, a folder, or a model loaded by transformers")
     if not callable(tokenizer):
         raise InputError("tokenizer: a loaded model needs its loaded tokenizer, as tokenizer=")

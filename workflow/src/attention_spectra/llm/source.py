@@ -46,7 +46,7 @@ class _Place:
     name: str
     commit: str | None
     folder: Path
-    online: bool
+    hub_files: set[str] | None  # None for a folder, and offline
 
 
 def resolve_model(name: str, tokenizer: str | None = None) -> ModelSource:
@@ -57,8 +57,8 @@ def resolve_model(name: str, tokenizer: str | None = None) -> ModelSource:
     _check_weights_exist(place)
     marks = ("tokenizer_config.json", "config.json", *hub.VOCABULARY_FILES)
     words = place if tokenizer is None else _locate(tokenizer, marks)
-    if words.online and words.commit:
-        hub.fetch_tokenizer(words.name, words.commit)
+    if words.hub_files and words.commit:
+        hub.fetch_tokenizer(words.name, words.commit, words.hub_files)
     opening = opening_tokens(read_tokenizer(words.name, words.folder))
     text = skeleton.config.get_text_config()
     return ModelSource(
@@ -84,7 +84,8 @@ def download_weights(source: ModelSource) -> Path:
         return held or hub.fetch(source.name, source.commit, name)
 
     weights = hub.cached(source.name, source.commit, hub.WEIGHT_FILES)
-    weights = weights or present(_offered_weights(source.name, source.commit))
+    if weights is None:
+        weights = present(hub.choose_weights(source.name, hub.listing(source.name, source.commit)))
     for name in ("config.json", *hub.shards(weights)):
         present(name)
     return weights.parent
@@ -103,18 +104,20 @@ def read_tokenizer(name: str, folder: Path) -> Any:
 
 
 def _locate(name: str, marks: tuple[str, ...]) -> _Place:
+    if not name.strip():
+        raise InputError("a model's name is empty: give a hub id or a folder")
     folder = Path(name).expanduser()
     if folder.is_dir():
         if not any((folder / mark).is_file() for mark in marks):
             raise InputError(
                 f"the folder {name} has no {marks[0]}: give one that save_pretrained wrote"
             )
-        return _Place(name, None, folder, online=False)
+        return _Place(name, None, folder, None)
     if folder.is_file():
         raise InputError(f"the model {name} is a file: give the folder that holds {marks[0]}")
     repo, _, revision = name.partition("@")
-    folder, online = hub.snapshot(repo, revision or None, marks)
-    return _Place(repo, folder.name, folder, online)
+    folder, files = hub.snapshot(repo, revision or None, marks)
+    return _Place(repo, folder.name, folder, files)
 
 
 def _skeleton(place: _Place) -> Any:
@@ -135,18 +138,10 @@ def _skeleton(place: _Place) -> Any:
         return AutoModelForCausalLM.from_config(config, trust_remote_code=False)
 
 
-def _offered_weights(repo: str, commit: str | None) -> str:
-    name = hub.offered(repo, commit, hub.WEIGHT_FILES)
-    if name is None:
-        raise InputError(f"the model {repo} has no safetensors or PyTorch weights: choose another")
-    return name
-
-
 def _check_weights_exist(place: _Place) -> None:
     weights = next((f for name in hub.WEIGHT_FILES if (f := place.folder / name).is_file()), None)
-    if place.online:
-        if weights is None:
-            _offered_weights(place.name, place.commit)
+    if place.hub_files:
+        hub.choose_weights(place.name, place.hub_files)
     elif weights is None or not all((place.folder / f).is_file() for f in hub.shards(weights)):
         raise InputError(
             f"the weights of {place.name} are not in the local cache, and the hub does not serve "

@@ -1,0 +1,180 @@
+import json
+import shutil
+from dataclasses import asdict
+from types import SimpleNamespace
+
+import pytest
+import torch
+from eager_oracle import WORDS
+from huggingface_hub import constants, errors
+from safetensors.torch import load_file, save_file
+from tiny_models import save_tiny_model, tiny_model, tiny_tokenizer
+from transformers import AutoConfig
+
+from attention_spectra.core.errors import InputError
+from attention_spectra.llm import hub
+from attention_spectra.llm.loading import load_model, load_tokenizer
+from attention_spectra.llm.source import ModelSource, download_weights, resolve_model
+from attention_spectra.llm.tokens import token_ids
+
+COMMIT = "c" * 40
+
+
+@pytest.fixture
+def folder(tmp_path):
+    return save_tiny_model(tmp_path / "model", WORDS, context=64)
+
+
+@pytest.fixture
+def fake_hub(tmp_path, monkeypatch):
+    """Serves a sharded model into an empty cache, or raises its `error`."""
+    served, repo = tmp_path / "served", tmp_path / "cache" / "models--lab--tiny"
+    tiny_model().save_pretrained(served, max_shard_size="40KB")
+    tiny_tokenizer(WORDS).save_pretrained(served)
+    for unwanted in ("model.onnx", "pytorch_model.bin"):
+        (served / unwanted).touch()
+    state = SimpleNamespace(error=None, folder=served, calls=0, local=repo / "snapshots" / COMMIT)
+
+    def answer():
+        state.calls += 1
+        if state.error:
+            raise state.error
+
+    def model_info(*_, **__):
+        answer()
+        names = [SimpleNamespace(rfilename=file.name) for file in served.iterdir()]
+        return SimpleNamespace(siblings=names)
+
+    def download(_, name, revision):
+        answer()
+        for part in (state.local, repo / "refs"):
+            part.mkdir(parents=True, exist_ok=True)
+        (repo / "refs" / (revision or "main")).write_text(COMMIT)
+        return shutil.copy(served / name, state.local)
+
+    monkeypatch.setattr(constants, "HF_HUB_CACHE", str(repo.parent))
+    monkeypatch.setattr(hub, "model_info", model_info)
+    monkeypatch.setattr(hub, "hf_hub_download", download)
+    return state
+
+
+def hub_error(kind, status):
+    response = SimpleNamespace(status_code=status, headers={}, request=None)
+    return kind("line one\nline two", response=response)
+
+
+def refusal(name, tokenizer=None):
+    with pytest.raises(InputError) as caught:
+        load_model(resolve_model(str(name), tokenizer), "cpu")
+    assert "\n" not in str(caught.value)
+    return str(caught.value)
+
+
+def test_a_folder_is_described_and_survives_json(folder):
+    source = resolve_model(str(folder))
+    count = sum(parameter.numel() for parameter in tiny_model(vocabulary=8).parameters())
+    assert source == ModelSource(str(folder), None, str(folder), None, 63, 2, 4, 32, count)
+    assert ModelSource(**json.loads(json.dumps(asdict(source)))) == source
+
+
+def test_another_tokenizer_without_bos_leaves_the_whole_context(folder, tmp_path):
+    tiny_tokenizer(WORDS[::-1], "absent").save_pretrained(tmp_path / "other")
+    source = resolve_model(str(folder), str(tmp_path / "other"))
+    assert source.context == 64
+    assert token_ids(load_tokenizer(source), WORDS) == [7, 6, 5, 4, 3]
+
+
+def test_a_bfloat16_checkpoint_runs_in_float32_on_a_cpu(folder):
+    tiny_model(vocabulary=8).to(torch.bfloat16).save_pretrained(folder)
+    source = resolve_model(str(folder))
+    assert load_model(source, "cpu").dtype == torch.float32
+    assert load_model(source, "cpu", "bfloat16").dtype == torch.bfloat16
+
+
+def test_only_what_is_needed_is_fetched_and_then_no_network(fake_hub):
+    source = resolve_model("lab/tiny@step-10")
+    assert (source.name, source.commit, source.tokenizer_commit) == ("lab/tiny", COMMIT, COMMIT)
+    small = {"config.json", "tokenizer.json", "tokenizer_config.json"}
+    assert {file.name for file in fake_hub.local.iterdir()} == small
+
+    download_weights(source)
+    weights = {file.name for file in fake_hub.folder.glob("*.safetensors*")}
+    assert len(weights) > 2
+    assert {file.name for file in fake_hub.local.iterdir()} == small | weights
+
+    fake_hub.error, fake_hub.calls = ConnectionError("no route"), 0
+    assert token_ids(load_tokenizer(source), WORDS) == [3, 4, 5, 6, 7]
+    assert torch.equal(load_model(source, "cpu").lm_head.weight, tiny_model().lm_head.weight)
+    assert fake_hub.calls == 0
+    assert resolve_model("lab/tiny@step-10") == source
+
+
+def test_a_source_resolved_elsewhere_loads_into_an_empty_cache(fake_hub):
+    source = resolve_model("lab/tiny")
+    shutil.rmtree(fake_hub.local)
+    assert token_ids(load_tokenizer(source), WORDS) == [3, 4, 5, 6, 7]
+    assert load_model(source, "cpu").config.model_type == "llama"
+
+
+@pytest.mark.parametrize(
+    ("error", "message"),
+    [
+        (hub_error(errors.GatedRepoError, 401), "is gated: accept its licence at"),
+        (hub_error(errors.RepositoryNotFoundError, 404), "check the spelling"),
+        (hub_error(errors.HfHubHTTPError, 403), "if it is gated or private"),
+        (hub_error(errors.RevisionNotFoundError, 404), "has no revision 'v2'"),
+        (ConnectionError("no route"), "with a network connection"),
+    ],
+)
+def test_hub_errors_become_advice(fake_hub, error, message):
+    fake_hub.error = error
+    assert message in refusal("lab/tiny@v2")
+
+
+def test_weights_that_cannot_be_had_are_noticed_when_resolving(fake_hub):
+    resolve_model("lab/tiny")
+    for file in (*fake_hub.folder.glob("*.safetensors*"), fake_hub.folder / "pytorch_model.bin"):
+        file.unlink()
+    with pytest.raises(InputError, match="has no safetensors or PyTorch weights"):
+        resolve_model("lab/tiny")
+    fake_hub.error = ConnectionError("no route")
+    with pytest.raises(InputError, match="not in the local cache"):
+        resolve_model("lab/tiny")
+
+
+@pytest.mark.parametrize(
+    ("file", "content", "message"),
+    [
+        ("config.json", None, "has no config.json"),
+        ("config.json", "{", "cannot be read"),
+        ("config.json", '{"model_type": "unheard-of"}', "unheard-of"),
+        ("model.safetensors", None, "lacks weights"),
+        ("model.safetensors", "cut short", "cannot be loaded"),
+        ("tokenizer.json", None, "has no tokenizer files"),
+        ("tokenizer.json", "{", "cannot be read"),
+    ],
+)
+def test_a_damaged_folder(folder, file, content, message):
+    (folder / file).unlink()
+    if content:
+        (folder / file).write_text(content)
+    assert message in refusal(folder)
+
+
+def test_paths_that_are_no_folder(folder):
+    assert "neither a folder nor a hub id" in refusal(folder / "absent")
+    assert "is a file" in refusal(folder / "config.json")
+    assert "empty" in refusal("")
+
+
+def test_missing_weights_are_not_filled_at_random(folder):
+    weights = load_file(folder / "model.safetensors")
+    kept = {name: x.clone() for name, x in weights.items() if name != "lm_head.weight"}
+    save_file(kept, folder / "model.safetensors")
+    assert "no weights for 'lm_head.weight'" in refusal(folder)
+
+
+@pytest.mark.parametrize("family", ["t5", "bert", "vit", "mamba", "bloom", "gpt_oss"])
+def test_architectures_are_refused_from_the_config_alone(tmp_path, family):
+    AutoConfig.for_model(family).save_pretrained(tmp_path)
+    assert f"(architecture {family}) cannot be measured" in refusal(tmp_path)
