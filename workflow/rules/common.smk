@@ -3,6 +3,8 @@
 import sys
 from pathlib import Path
 
+from snakemake.cli import get_argument_parser
+
 PROJECT = Path(str(workflow.current_basedir)).parents[1]
 sys.path.insert(0, str(PROJECT / "workflow" / "src"))
 
@@ -11,11 +13,19 @@ from attention_spectra.plan import preflight, resources
 from attention_spectra.plan.keys import LIBRARY
 from attention_spectra.plan.run import plan_run
 
+
+def requested_targets():
+    """The report covers them, and Snakemake tells a workflow only after reading it."""
+    if "snakemake" not in sys.argv[0]:
+        return []
+    return get_argument_parser().parse_known_args(sys.argv[1:])[0].targets
+
+
 try:
     RUN = plan_run(
         config,
         PROJECT,
-        workflow.dag_settings.targets if workflow.dag_settings else (),
+        requested_targets(),
         workflow.config_settings.configfiles,
     )
     preflight.check_files(RUN.plan)
@@ -59,6 +69,16 @@ def published(publications):
     return [str(path) for copy in publications for path in (copy.marker, *copy.paths)]
 
 
+def sources_of(publication):
+    def sources(_wildcards):
+        # A target that names one result path asks for no marker, and that path may be stale.
+        if not publication.marker.exists():
+            workflow.dag.forcefiles.add(str(publication.marker))
+        return folders_of(publication.sources)
+
+    return sources
+
+
 def published_before(publication):
     """The report comes last, because publishing it withdraws what is out of date."""
     if publication is not RUN.summary:
@@ -79,17 +99,6 @@ def captioned(publication, path):
     )
 
 
-def ask_for_markers():
-    """A file that exists may be stale, so a target that is a result path brings its marker."""
-    if workflow.dag_settings:
-        targets = {Path(target).resolve() for target in workflow.dag_settings.targets}
-        workflow.dag_settings.targets = {*workflow.dag_settings.targets} | {
-            str(copy.marker)
-            for copy in RUN.publications
-            if any(path.resolve() in targets for path in copy.paths)
-        }
-
-
 def model_threads():
     """All of this machine's cores, so that one model is in memory at a time."""
     return workflow.cores
@@ -97,9 +106,6 @@ def model_threads():
 
 def gpus():
     return resources.gpus(PLAN.config["device"])
-
-
-ask_for_markers()
 
 
 onstart:

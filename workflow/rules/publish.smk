@@ -6,7 +6,7 @@ for publication in RUN.publications:
         name:
             f"publish_{publication.name}"
         input:
-            sources=folders_of(publication.sources),
+            sources=sources_of(publication),
             earlier=published_before(publication),
         output:
             marker=str(publication.marker),

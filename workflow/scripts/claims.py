@@ -1,5 +1,4 @@
 from adapter import task
-
 from attention_spectra.claims.table import claims_table
 from attention_spectra.core.tsv import write_table
 

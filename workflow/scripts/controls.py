@@ -1,5 +1,4 @@
 from adapter import task
-
 from attention_spectra.core.arrays import load, save
 from attention_spectra.core.folders import load_all
 from attention_spectra.core.seeds import derive_seed

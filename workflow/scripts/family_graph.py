@@ -1,5 +1,4 @@
 from adapter import task
-
 from attention_spectra.core.arrays import save
 from attention_spectra.graphs.families import family_graph
 

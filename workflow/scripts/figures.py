@@ -2,7 +2,6 @@ import shutil
 from importlib import import_module
 
 from adapter import task
-
 from attention_spectra.core.tsv import read_table
 from attention_spectra.figures.theme import save_figure
 

@@ -1,7 +1,6 @@
 from pathlib import Path
 
 from adapter import task
-
 from attention_spectra.core.arrays import save
 from attention_spectra.graphs.files import read_graph
 

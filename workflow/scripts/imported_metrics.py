@@ -1,0 +1,12 @@
+from dataclasses import replace
+
+from adapter import task
+from attention_spectra.core.folders import load_all
+from attention_spectra.core.record import Record
+from attention_spectra.metrics.states import write_state_tables
+from attention_spectra.metrics.subject import load_subject
+
+with task() as job:
+    subject = load_subject(job.inputs, job.params["label_nodes"])
+    blocks = load_all(job.inputs["records"], Record, "block")
+    write_state_tables(job.output, subject, replace(subject, clean=blocks, one_placement=True))

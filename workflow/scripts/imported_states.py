@@ -1,0 +1,22 @@
+from pathlib import Path
+
+from adapter import task
+from attention_spectra.core.activations import load_activations
+from attention_spectra.core.arrays import load, save
+from attention_spectra.graphs.graph import Graph
+from attention_spectra.graphs.imported import read_walk, record_of_states, window_blocks
+from attention_spectra.graphs.trials import configured_windows
+from attention_spectra.graphs.vocabulary import listed_words
+
+with task() as job:
+    graph, file = load(job.input("graph") / "graph.npz", Graph), Path(job.params["file"])
+    requested = job.params["words"] or listed_words(job.inputs.get("word_list", []))
+    words, walk = read_walk(file, graph, requested)
+    states, windows = (
+        load_activations(file).states,
+        configured_windows(graph, len(walk), job.params),
+    )
+    save(job.output / "clean.0.npz", record_of_states(words, walk, states, windows).compact())
+    for index, block in enumerate(window_blocks(windows[-1])):
+        record = record_of_states(words, walk, states, block[None])
+        save(job.output / f"block.{index}.npz", record.compact())

@@ -2,7 +2,6 @@ import json
 from dataclasses import asdict
 
 from adapter import task
-
 from attention_spectra.llm.source import download_weights, resolve_model
 
 with task() as job:

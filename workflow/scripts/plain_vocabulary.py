@@ -1,8 +1,12 @@
 from adapter import task
-
 from attention_spectra.core.arrays import load, save
 from attention_spectra.graphs.graph import Graph
-from attention_spectra.graphs.vocabulary import Vocabulary, fitting_length, listed_words, plain_words
+from attention_spectra.graphs.vocabulary import (
+    Vocabulary,
+    fitting_length,
+    listed_words,
+    plain_words,
+)
 
 with task() as job:
     graph = load(job.input("graph") / "graph.npz", Graph)

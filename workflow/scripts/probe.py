@@ -1,7 +1,7 @@
 import torch
-from adapter import task
 from tqdm import tqdm
 
+from adapter import task
 from attention_spectra.core.arrays import load, save
 from attention_spectra.core.folders import load_all
 from attention_spectra.core.trial import Trial
@@ -17,5 +17,7 @@ with task() as job:
     tokenizer = load_tokenizer(source)
     model = load_model(source, job.params["device"], job.params["dtype"])
     for trial in tqdm(load_all(job.inputs["walks"], Trial), desc=source.name, unit="trial"):
-        record = probe_trial(model, tokenizer, graph, trial, source.blocks, job.params["batch_size"])
+        record = probe_trial(
+            model, tokenizer, graph, trial, source.blocks, job.params["batch_size"]
+        )
         save(job.output / trial.file_name, record)

@@ -2,7 +2,6 @@ import sys
 from pathlib import Path
 
 import adapter  # noqa: F401  (finds the library)
-
 from attention_spectra.plan.publications import publish
 
 snakemake = sys.modules["__main__"].snakemake

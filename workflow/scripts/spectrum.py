@@ -1,5 +1,4 @@
 from adapter import task
-
 from attention_spectra.core.arrays import load, save
 from attention_spectra.graphs.graph import Graph
 from attention_spectra.graphs.spectra import spectrum

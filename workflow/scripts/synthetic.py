@@ -1,6 +1,6 @@
 import pandas as pd
-from adapter import task
 
+from adapter import task
 from attention_spectra.core.arrays import load, save
 from attention_spectra.core.folders import load_all
 from attention_spectra.core.trial import Trial

@@ -2,7 +2,6 @@ import json
 from pathlib import Path
 
 from adapter import task
-
 from attention_spectra.graphs.word_list import read_word_list
 
 with task() as job:

@@ -41,10 +41,12 @@ def check_job(stage: str, params: Mapping[str, Any]) -> None:
 
         check_study(params, len(graph_of(params["graph"]).words))
     elif stage == "imported_states":
-        from attention_spectra.graphs.imported import read_states
+        from attention_spectra.core.activations import load_activations
+        from attention_spectra.graphs.imported import read_walk
 
         graph = graph_of(params["graph"])
-        read_states(Path(params["file"]), graph, requested_words(params))
+        read_walk(Path(params["file"]), graph, requested_words(params))
+        load_activations(params["file"])
     elif "table" in params:
         from attention_spectra.pca.samples import load_samples
 

@@ -20,7 +20,13 @@ def main() -> None:
     try:
         for params in json.load(sys.stdin):
             source, graph = resolve(params["model"], params["tokenizer"]), graph_of(params["graph"])
-            fitting_length(params["length"], len(graph.words), source.context, params["model"])
+            fitting_length(
+                params["length"],
+                len(graph.words),
+                source.context,
+                source.name,
+                params["length_key"],
+            )
             choose_words(tokenizer_of(source), graph.words, requested_words(params))
     except InputError as error:
         print(error)

@@ -34,7 +34,11 @@ def plain_words(graph: Graph, requested: Sequence[str]) -> tuple[str, ...]:
 
 
 def fitting_length(
-    length: int | str, nodes: int, context: int | None = None, model: str = "the model"
+    length: int | str,
+    nodes: int,
+    context: int | None = None,
+    model: str = "the model",
+    key: str = "walk.length",
 ) -> int:
     """Only `auto` shrinks to fit: a length that the user chose is met or refused."""
     if context is not None and context < 2 * nodes:
@@ -49,12 +53,11 @@ def fitting_length(
         return min(wanted, context or wanted)
     if context is not None and length > context:
         raise InputError(
-            f"config key `walk.length`: {model} reads at most {context} words, not {length}; "
-            "lower it or set it to auto"
+            f"config key `{key}`: {model} reads at most {context} words, not {length}; lower it"
         )
     if length < 2 * nodes:
         raise InputError(
-            f"config key `walk.length`: {length} words are too few to list {nodes} nodes and "
+            f"config key `{key}`: {length} words are too few to list {nodes} nodes and "
             f"walk on them; give at least {2 * nodes}, and better over {10 * nodes}"
         )
     return length

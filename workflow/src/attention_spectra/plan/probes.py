@@ -1,6 +1,7 @@
 """The jobs that lead from a model and a graph to records. Both graph studies share them."""
 
 import difflib
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -15,7 +16,8 @@ from attention_spectra.plan.names import Named
 class Probed:
     """One model on one graph."""
 
-    vocabulary: Job
+    model: Named
+    graph: Named
     walks: list[Job]
     records: list[Job]
 
@@ -63,15 +65,18 @@ def word_settings(plan: Plan) -> tuple[dict[str, Any], dict[str, Job]]:
     return {"words": words}, {}
 
 
-def vocabulary_job(plan: Plan, model: Named, graph: Named, length: int | str) -> Job:
-    params, word_list = word_settings(plan)
+def vocabulary_job(
+    plan: Plan, model: Named, graph: Named, group: str = "walk", words: list[str] | None = None
+) -> Job:
+    """For walks of the length in the config's `group`. `words` replaces `walk.words`."""
+    params, word_list = word_settings(plan) if words is None else ({"words": words}, {})
     source = model_job(plan, model)
     return plan.job(
         "vocabulary",
         f"{graph.slug}.{model.slug}",
-        {**params, "length": length},
+        {**params, "length": plan.config[group]["length"]},
         {"model": source, "graph": graph_job(plan, graph), **word_list},
-        unkeyed=source.params,
+        unkeyed={**source.params, "length_key": f"{group}.length"},
     )
 
 
@@ -80,13 +85,15 @@ def shards(plan: Plan, placements: int) -> list[list[int]]:
     return [list(range(placements))[start : start + size] for start in range(0, placements, size)]
 
 
-def walk_jobs(plan: Plan, graph: Named, slug: str, vocabulary: Job) -> list[Job]:
+def walk_jobs(
+    plan: Plan, graph: Named, slug: str, vocabulary: Job, group: str = "walk"
+) -> list[Job]:
     walk = plan.config["walk"]
     params = {name: walk[name] for name in ("noise", "windows", "window_width")}
     inputs = {"graph": graph_job(plan, graph), "vocabulary": vocabulary}
     return [
         plan.job("walks", slug, {**params, "seed": plan.config["seed"], "placements": part}, inputs)
-        for part in shards(plan, walk["placements"])
+        for part in shards(plan, plan.config[group]["placements"])
     ]
 
 
@@ -97,20 +104,22 @@ def probe_job(
     walks: Job,
     stage: str = "probe",
     params: dict[str, Any] | None = None,
+    records: Sequence[Job] = (),
 ) -> Job:
     settings, source = plan.config["probe"], model_job(plan, model)
     batch_size = None if settings["batch_size"] == "auto" else settings["batch_size"]
+    inputs = {"model": source, "graph": graph_job(plan, graph), "walks": walks}
     return plan.job(
         stage,
         f"{graph.slug}.{model.slug}",
         {"device": plan.config["device"], "dtype": settings["dtype"], **(params or {})},
-        {"model": source, "graph": graph_job(plan, graph), "walks": walks},
+        {**inputs, "records": records} if records else inputs,
         unkeyed={**source.params, "batch_size": batch_size},
     )
 
 
-def probe_model(plan: Plan, model: Named, graph: Named) -> Probed:
+def probe_model(plan: Plan, model: Named, graph: Named, group: str = "walk") -> Probed:
     """The random-walk study's clean, noisy and shuffled walks, and their records."""
-    vocabulary = vocabulary_job(plan, model, graph, plan.config["walk"]["length"])
-    walks = walk_jobs(plan, graph, f"{graph.slug}.{model.slug}", vocabulary)
-    return Probed(vocabulary, walks, [probe_job(plan, model, graph, shard) for shard in walks])
+    vocabulary = vocabulary_job(plan, model, graph, group, None if group == "walk" else [])
+    walks = walk_jobs(plan, graph, f"{graph.slug}.{model.slug}", vocabulary, group)
+    return Probed(model, graph, walks, [probe_job(plan, model, graph, shard) for shard in walks])

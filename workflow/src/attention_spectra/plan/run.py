@@ -9,13 +9,9 @@ from attention_spectra.core.errors import InputError
 from attention_spectra.plan.config import resolve_config
 from attention_spectra.plan.graph import add_graph_study
 from attention_spectra.plan.jobs import Plan, Section
+from attention_spectra.plan.pca import add_pca_study
 from attention_spectra.plan.publications import Publication
 from attention_spectra.plan.summary import SUMMARY_FILES, add_summary
-
-try:
-    from attention_spectra.plan.pca import add_pca_study
-except ImportError:  # TEMPORARY
-    add_pca_study = lambda plan: None
 
 STUDY_TARGETS = {
     "all": ("graph", "pca"),
@@ -71,7 +67,9 @@ def plan_run(
 def _checked_outdir(typed: str) -> str:
     outdir = Path(typed).expanduser()
     if {"{", "}"} & set(typed):
-        raise InputError(f"config key `outdir`: Snakemake reads braces as wildcards; rename {typed}")
+        raise InputError(
+            f"config key `outdir`: Snakemake reads braces as wildcards; rename {typed}"
+        )
     if any(path.is_file() for path in (outdir, *outdir.parents)):
         raise InputError(f"config key `outdir`: a file is in the way of {typed}; name a folder")
     return str(outdir)

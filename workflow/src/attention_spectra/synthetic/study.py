@@ -1,7 +1,6 @@
 """The synthetic model's runs in the random-walk study."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -27,8 +26,11 @@ def _architecture(settings: Settings) -> dict[str, Any]:
 
 
 def simulate_trial(graph: Graph, trial: Trial, settings: Settings) -> Record:
+    """The model is told its neighbours rather than learning them. So on a shuffled walk, where
+    any word follows any other, it is told that all words are neighbours."""
+    told = 1 - np.eye(len(graph.words)) if trial.condition == "shuffled" else graph.adjacency
     return simulate(
-        replace(graph, words=trial.words),
+        Graph(trial.words, told),
         trial.walks,
         layers=settings["layers"],
         seed=derive_seed(settings["seed"], "embeddings", graph.fingerprint, trial.placement),
@@ -40,7 +42,10 @@ def simulate_trial(graph: Graph, trial: Trial, settings: Settings) -> Record:
 
 def long_runs(graph: Graph, settings: Settings, replicate: int) -> Iterator[Record]:
     """One deep model on longer and longer beginnings of one walk."""
-    lengths, depth = long_lengths(settings["long_lengths"], len(graph.words)), settings["deep_layers"]
+    lengths, depth = (
+        long_lengths(settings["long_lengths"], len(graph.words)),
+        settings["deep_layers"],
+    )
     seed = derive_seed(settings["seed"], "long", graph.fingerprint, replicate)
     walk = random_walk(graph, lengths[-1], seed)
     positions = np.geomspace(len(graph.words), lengths[-1] - 1, SAMPLED_POSITIONS).astype(int)

@@ -1,0 +1,60 @@
+"""Draws the rows of `metrics.curves`, with one style for each series across all figures."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
+
+from attention_spectra.figures.theme import BLUE, GREEN, GREY, INK, NULL, ORANGE, band, literal
+
+Style = Mapping[str, Any]
+
+SHARED: dict[str, Style] = {
+    "model": {"color": BLUE},
+    "shuffled walk": {"color": ORANGE, "linestyle": "--"},
+    "previous-token control": {"color": GREEN, "linestyle": "-."},
+    "bigram counter": {"color": GREEN, "linestyle": "-."},
+    "input": {"color": INK, "linestyle": "--"},
+    "null, 99th percentile": {"color": GREY, "linestyle": (0, (4, 2)), "linewidth": 0.8},
+}
+
+
+def series_names(table: pd.DataFrame, panel: str) -> list[str]:
+    return list(table.loc[table["panel"] == panel, "series"].unique())
+
+
+def draw_lines(
+    axes: Axes,
+    table: pd.DataFrame,
+    panel: str,
+    styles: Mapping[str, Style] | None = None,
+    **common: Any,
+) -> None:
+    for name, rows in table[table["panel"] == panel].groupby("series", sort=False):
+        default = SHARED.get(str(name), NULL if str(name).startswith("null") else {})
+        style = {
+            **({} if len(rows) == 2 else common),
+            **default,
+            **(styles or {}).get(str(name), {}),
+        }
+        if len(rows) == 1:  # a line through one point is invisible
+            style["marker"] = "o"
+        band(axes, rows, "x", "y", label=literal(str(name)), **style)
+
+
+def layer_axis(axes: Axes) -> None:
+    axes.set_xlabel("Layer")
+    axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, min_n_ticks=1))
+
+
+def context_axis(axes: Axes) -> None:
+    axes.set(xscale="log", xlabel="Context length (words)")
+
+
+def log_y(axes: Axes) -> None:
+    """A log scale whose range follows the lines, for a band may reach zero."""
+    values = [y for line in axes.lines for y in pd.Series(line.get_ydata()) if 0 < y < float("inf")]
+    if values:
+        axes.set(yscale="log", ylim=(min(values) / 1.6, max(values) * 1.6))

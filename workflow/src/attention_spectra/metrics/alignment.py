@@ -1,0 +1,94 @@
+"""How well the top principal components of word representations match the graph's low modes."""
+
+import math
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from attention_spectra.core.arrays import Bools, Floats
+from attention_spectra.core.errors import InputError
+from attention_spectra.graphs.graph import Graph
+from attention_spectra.graphs.spectra import spectrum
+
+TIE = 1e-6  # of the largest singular value; float32 states resolve no finer
+
+
+def present_words(means: Floats) -> Bools:
+    return np.asarray(~np.isnan(means).any(axis=1))
+
+
+def principal_axes(rows: Floats) -> tuple[Floats, Floats]:
+    """Left singular vectors and singular values of the centred rows, less those that are zero."""
+    rows = np.asarray(rows, dtype=np.float64)
+    vectors, values, _ = np.linalg.svd(rows - rows.mean(axis=0), full_matrices=False)
+    kept = values > max(TIE * values[0], 1e-12 * np.abs(rows).max())
+    return vectors[:, kept], values[kept]
+
+
+def top_components(rows: Floats, count: int) -> Floats:
+    """The top components. A tie at the cut is shared out equally, so that no basis is preferred."""
+    vectors, values = principal_axes(rows)
+    if len(values) <= count:
+        return vectors
+    tied = np.abs(values - values[count - 1]) <= TIE * values[0]
+    weights = ((values > values[count - 1]) & ~tied).astype(float)
+    weights[tied] = (count - weights.sum()) / tied.sum()
+    return (vectors * np.sqrt(weights))[:, weights > 0]
+
+
+def _bases(means: Floats, target: Floats) -> tuple[Floats, Floats] | None:
+    present = present_words(means)
+    if present.sum() < min(3, len(means)):
+        return None
+    basis, _ = principal_axes(target[present])
+    return (basis, top_components(means[present], basis.shape[1])) if basis.size else None
+
+
+def subspace_alignment(means: Floats, target: Floats) -> float:
+    """The mean squared cosine of the principal angles, over the words that are present."""
+    if (bases := _bases(means, target)) is None:
+        return math.nan
+    basis, components = bases
+    return min(float(((basis.T @ components) ** 2).sum() / basis.shape[1]), 1.0)
+
+
+def permutation_null(means: Floats, target: Floats) -> tuple[float, float]:
+    """The mean and the 99th percentile of the alignment with the words permuted."""
+    if (bases := _bases(means, target)) is None:
+        return math.nan, math.nan
+    basis, components = bases
+    # Scores of large subspaces are dear, and hardly vary.
+    draws = int(np.clip(1e9 / (basis.size * max(components.shape[1], 1)), 20, 2000))
+    rng = np.random.default_rng(0)
+    scores = [((basis.T @ rng.permutation(components)) ** 2).sum() for _ in range(draws)]
+    scaled = np.minimum(np.array(scores) / basis.shape[1], 1)
+    return float(scaled.mean()), float(np.quantile(scaled, 0.99))
+
+
+def alignment(representations: ArrayLike, graph: Graph) -> float:
+    """How far the representations' top principal components draw the graph, from 0 to 1.
+
+    The target is the span of the centred columns D^-1/2 f_2 and D^-1/2 f_3, extended to the end
+    of a tie: q columns. The score is the mean squared cosine of the principal angles between it
+    and the top q left singular vectors of the centred representations. Chance is q / (c − 1).
+
+    Args:
+        representations: c × d, a row for each of `graph.words`. A row of NaN is a missing word,
+            and is left out on both sides; with under three words left, the score is NaN.
+        graph: From `load_graph`.
+
+    Example:
+        >>> grid = load_graph("grid-4x4")
+        >>> record = simulate(grid, random_walk(grid, 2560, seed=0))
+        >>> alignment(record.word_means[-1, -1], grid) > 0.9
+        True
+    """
+    means = np.asarray(representations, dtype=np.float64)
+    if means.ndim != 2 or len(means) != len(graph.words) or not means.size:
+        raise InputError(
+            f"representations: the shape is {means.shape}; give one row for each of the graph's "
+            f"{len(graph.words)} words"
+        )
+    if np.isinf(means).any():
+        raise InputError("representations: some values are infinite; compute them in float32")
+    return subspace_alignment(means, spectrum(graph).coordinates)

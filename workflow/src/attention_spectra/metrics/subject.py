@@ -1,0 +1,82 @@
+"""One producer's records on one graph, and the layer at which each placement is scored."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from attention_spectra.core.arrays import Floats, Ints, load
+from attention_spectra.core.folders import load_all
+from attention_spectra.core.record import Record
+from attention_spectra.graphs.graph import Graph
+from attention_spectra.graphs.spectra import Spectrum
+from attention_spectra.metrics.alignment import subspace_alignment
+
+
+def layer_alignments(records: Sequence[Record], target: Floats, window: int = -1) -> Floats:
+    """(placement, layer)."""
+    return np.array(
+        [[subspace_alignment(z, target) for z in r.word_means[:, window]] for r in records]
+    )
+
+
+def held_out_layers(alignments: Floats) -> Ints:
+    """For each placement, the layer that is best on the others; with no others, the last."""
+    placements, layers = alignments.shape
+    if placements == 1:
+        return np.array([layers - 1])
+    known = np.nan_to_num(alignments)
+    return np.asarray((known.sum(axis=0) - known).argmax(axis=1))
+
+
+@dataclass(frozen=True, eq=False)
+class Subject:
+    """Each list has a record for each placement. Imported states have no shuffled or control."""
+
+    graph: Graph
+    modes: Spectrum
+    clean: list[Record]
+    shuffled: list[Record] = field(default_factory=list)
+    control: list[Record] = field(default_factory=list)
+    label_nodes: bool = False
+    one_placement: bool = False  # the records are parts of one walk, so none is held out
+
+    @cached_property
+    def alignments(self) -> Floats:
+        return layer_alignments(self.clean, self.modes.coordinates)
+
+    @cached_property
+    def layers(self) -> Ints:
+        if self.one_placement:
+            return np.repeat(held_out_layers(self.alignments[:1]), len(self.clean))
+        return held_out_layers(self.alignments)
+
+    @cached_property
+    def scores(self) -> Floats:
+        return self.alignments[np.arange(len(self.clean)), self.layers]
+
+    @property
+    def median_placement(self) -> int:
+        """Of two middle scores, the lower."""
+        return int(np.argsort(self.scores, kind="stable")[(len(self.scores) - 1) // 2])
+
+    def labels(self, record: Record) -> tuple[str, ...]:
+        return self.graph.words if self.label_nodes else record.words
+
+    def scored_means(self, records: Sequence[Record], window: int = -1) -> list[Floats]:
+        """Each placement's word means at its scored layer."""
+        return [r.word_means[layer, window] for r, layer in zip(records, self.layers, strict=False)]
+
+
+def load_subject(inputs: Mapping[str, list[Path]], label_nodes: bool = False) -> Subject:
+    """From the folders of the jobs `graph`, `spectrum`, `records` and, if any, `controls`."""
+    return Subject(
+        load(inputs["graph"][0] / "graph.npz", Graph),
+        load(inputs["spectrum"][0] / "spectrum.npz", Spectrum),
+        load_all(inputs["records"], Record, "clean"),
+        load_all(inputs["records"], Record, "shuffled"),
+        load_all(inputs.get("controls", []), Record, "clean"),
+        label_nodes,
+    )
