@@ -31,3 +31,53 @@ synthetic:
   weights: [0.5, 0.4, 0.05, 0.05]
   activation: identity
   residual: false
+
+# The authors' models, with ten times their step and smaller batches. paper.yaml has theirs.
+pca:
+  runs: 10
+  dimension: 5
+  infinite:
+    lam: 0.01
+    step: 0.01
+    steps: 3000
+  softmax:
+    length: 100
+    lam: 0.1
+    step: 0.001
+    steps: 3000
+    batch: 32
+  linear:
+    length: 6
+    other_lengths: [3, 24]
+    lam: 0.06
+    step: 0.001
+    steps: 5000
+    batch: 32
+    check_prompts: 200000
+  wishart:
+    degrees: 10
+    noise: 1.0
+    spike: 2.0
+    length: 100
+    lam: 0.001
+    step: 0.005
+    steps: 1000
+    covariances: 32
+    prompts: 1
+  limits:
+    lengths: [10, 30, 100, 300, 1000, 3000, 10000]
+    prompts: 128
+    samples: 6000
+  sweeps:
+    lengths: [3, 6, 12, 25, 50]
+    step: 0.001
+    steps: 3000
+    batch: 32
+    dimensions: [3, 8, 18, 48, 98]
+    dimension_steps: 5000
+  tables:
+    components: 3
+    runs: 5
+    length: 100
+    steps: 500
+    batch: 16

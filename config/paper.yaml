@@ -5,3 +5,16 @@ device: cuda
 walk:
   length: 2560
   placements: 32
+
+pca:
+  infinite: {step: 0.001}
+  softmax: {step: 0.0001, batch: 256}
+  linear: {step: 0.0001, batch: 256}
+  wishart: {covariances: 100, prompts: 100}
+  limits: {prompts: 1024, samples: 50000}
+  sweeps:
+    lengths: [3, 5, 7, 10, 12, 15, 17, 20, 22, 25, 27, 30, 32, 35, 37, 40, 42, 45, 47, 50]
+    step: 0.0001
+    steps: 5000
+    batch: 256
+    dimensions: [3, 8, 13, 18, 23, 28, 33, 38, 43, 48, 53, 58, 63, 68, 73, 78, 83, 88, 93, 98]

@@ -8,3 +8,14 @@ walk:
 synthetic:
   long_lengths: [1280, 5120]
   long_walks: 4
+
+pca:
+  runs: 6
+  dimension: 3
+  infinite: {steps: 500}
+  softmax: {steps: 300, batch: 8}
+  linear: {other_lengths: [12], steps: 300, check_prompts: 50000}
+  wishart: {steps: 200, covariances: 8}
+  limits: {lengths: [10, 30, 100], prompts: 32, samples: 1000}
+  sweeps: {lengths: [3, 12], steps: 200, dimensions: [3, 8], dimension_steps: 300}
+  tables: {steps: 100}

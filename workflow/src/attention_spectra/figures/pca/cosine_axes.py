@@ -1,0 +1,37 @@
+"""What the figures of training share: an axis on which 0.9, 0.99 and 0.999 are evenly spaced."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+
+from attention_spectra.figures.theme import NULL, band
+
+NINES = 6
+TICKS = ("0", "0.9", "0.99", "0.999", "0.9999", "0.99999", "≥ 0.999999")
+
+
+def nines(cosine: Any) -> Any:
+    return -np.log10(np.maximum(1 - cosine, 10.0**-NINES))
+
+
+def cosine_axis(axes: Axes, label: str) -> None:
+    axes.set_yticks(range(NINES + 1), TICKS)
+    axes.set(ylim=(0, NINES + 0.2), ylabel=label)
+
+
+def cosine_band(axes: Axes, rows: pd.DataFrame, x: str, label: str, **style: Any) -> None:
+    """A median and its quartiles. Step 0 has no place on a log axis."""
+    rows = rows[rows[x] > 0]
+    if (lost := rows["diverged"].max()) > 0:
+        label += f" ({lost:.0f} of {rows['runs'].max():.0f} diverged)"
+    scaled = rows.assign(**{name: nines(rows[name]) for name in ("cosine", "low", "high")})
+    band(axes, scaled, x, "cosine", label=label, **style)
+
+
+def training_axes(axes: Axes, table: pd.DataFrame, target: str) -> None:
+    axes.axhline(nines(table["null"].iloc[0]), label="random direction", **NULL)
+    cosine_axis(axes, f"Absolute cosine of $\\mu$ with ${target}$")
+    axes.set(xscale="log", xlabel="Step")
+    axes.margins(x=0)

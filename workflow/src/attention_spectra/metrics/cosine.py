@@ -1,0 +1,74 @@
+"""How close training gets to a direction, or to a subspace of tied directions."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from attention_spectra.core.arrays import Floats
+from attention_spectra.core.errors import notice
+
+Path = tuple[Any, Floats, Floats]  # steps, states (step, run, d) and the target
+
+
+def absolute_cosine(states: Floats, target: Floats) -> Floats:
+    """`target` has unit rows: (run, d), or (run, tied, d) for a subspace. A state that has
+    diverged, and so is NaN, scores 0: leaving it out would flatter the rest."""
+    basis = target[:, None] if target.ndim == 2 else target
+    inside = np.linalg.norm((basis @ states[..., None])[..., 0], axis=-1)
+    with np.errstate(invalid="ignore"):
+        return np.nan_to_num(inside / np.linalg.norm(states, axis=-1)).clip(max=1)
+
+
+def random_cosine(dimension: int) -> float:
+    """The median absolute cosine of a random direction with a fixed one."""
+    return math.sqrt(special.betaincinv(0.5, (dimension - 1) / 2, 0.5))
+
+
+def quartiles(values: Floats, name: str) -> dict[str, Any]:
+    """The median over the last axis under `name`, and the middle half as `low` and `high`."""
+    return dict(zip((name, "low", "high"), np.quantile(values, [0.5, 0.25, 0.75], -1), strict=True))
+
+
+def cosine_curves(paths: Mapping[Any, Path], by: Sequence[str]) -> pd.DataFrame:
+    """Each path's key under the columns `by`, then `step`, `cosine`, its band over runs, and how
+    many of the `runs` have `diverged`."""
+    curves = []
+    for key, (steps, states, target) in paths.items():
+        labels = dict(zip(by, key, strict=True))
+        diverged, runs = np.isnan(states).any(-1).sum(-1), states.shape[1]
+        if diverged[-1]:
+            which = ", ".join(f"{name} {value}" for name, value in labels.items())
+            notice(f"{diverged[-1]} of {runs} runs diverged and score 0 ({which}): lower the step")
+        band = quartiles(absolute_cosine(states, target), "cosine")
+        counts = {"diverged": diverged, "runs": runs}
+        curves.append(pd.DataFrame({**labels, "step": steps, **band, **counts}))
+    return pd.concat(curves, ignore_index=True)
+
+
+def alignment_table(paths: Mapping[Any, Path]) -> pd.DataFrame:
+    """Curves by method and case, with a random direction's score as `null`."""
+    dimension = next(iter(paths.values()))[1].shape[-1]
+    return cosine_curves(paths, ["method", "case"]).assign(null=random_cosine(dimension))
+
+
+def sweep_table(lengths: Mapping[Any, Path], dimensions: Mapping[Any, Path]) -> pd.DataFrame:
+    """The last point of each curve. Keys are a head and the length or dimension."""
+    paths = {
+        (swept, *key): (steps[-1:], states[-1:], target)
+        for swept, sweep in (("length", lengths), ("dimension", dimensions))
+        for key, (steps, states, target) in sweep.items()
+    }
+    nulls = [random_cosine(states.shape[-1]) for _, states, _ in paths.values()]
+    return cosine_curves(paths, ["swept", "head", "size"]).assign(null=nulls)
+
+
+def final_cosines(exact: Path, sampled: Path, null: Path | None = None) -> pd.DataFrame:
+    """Where each run ends, by descent on the closed form and by SGD. Without a `null` path, the
+    null is a random direction."""
+    ends = [absolute_cosine(path[1][-1], path[2]) for path in (exact, sampled, null or sampled)]
+    nulls = ends[2] if null else random_cosine(sampled[1].shape[-1])
+    return pd.DataFrame({"exact": ends[0], "sampled": ends[1], "null": nulls})

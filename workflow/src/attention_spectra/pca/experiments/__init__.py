@@ -1,0 +1,1 @@
+"""The experiments of the PCA study. Each takes its settings and yields raw measurements."""

@@ -1,0 +1,109 @@
+"""Critical points beside their closed forms, and the risk on the plane of u_1 and u_2."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from attention_spectra.core.arrays import Floats
+from attention_spectra.core.seeds import derive_seed
+from attention_spectra.pca import objectives
+from attention_spectra.pca.covariances import eigenpairs, spiked_scales
+from attention_spectra.pca.critical import critical_points
+from attention_spectra.pca.flows import integrate
+from attention_spectra.pca.objectives import Risk
+
+BALL = 2.0  # the paper's claim for finite prompts is local: we take κ < 2
+WIDE_BALL = 8.0  # the closed forms hold everywhere, so we look further afield
+PLANE, GRID = 1.35, 41  # the plane's half-width in √κ, and its points a side
+PATH_ANGLES = np.radians([25, 80, 115, 205, 260, 295])
+
+
+def survey(risk: Risk, radii: Floats, reach: float, rng: np.random.Generator) -> pd.DataFrame:
+    """One row for each critical point of each run's risk, with the nearest closed-form point.
+
+    That point is `sign` × `radii[run, axis − 1]` × u_axis, or the origin for axis 0. `distance`
+    is relative to its length, `off_axis` is the sine of the angle to u_axis, and `on_leading` is
+    the absolute cosine with u_1.
+    """
+    rows = []
+    for run, cov in enumerate(risk.cov):
+        points, kinds = critical_points(replace(risk, cov=cov), reach, rng)
+        for point, kind in zip(points @ eigenpairs(cov)[1].T, kinds, strict=True):
+            size = float(np.linalg.norm(point))
+            if size < 1e-3 * radii[run, 0]:
+                rows.append((run, kind, 0, 0, size / radii[run, 0], 0.0, 0.0))
+                continue
+            axis = int(np.abs(point).argmax())
+            aside, radius = np.linalg.norm(np.delete(point, axis)), radii[run, axis]
+            distance = np.hypot(abs(point[axis]) - radius, aside) / radius
+            sign = int(np.sign(point[axis]))
+            rows.append((run, kind, axis + 1, sign, distance, aside / size, abs(point[0]) / size))
+    columns = ["run", "kind", "axis", "sign", "distance", "off_axis", "on_leading"]
+    return pd.DataFrame(rows, columns=columns).assign(dimension=radii.shape[1])
+
+
+def wishart_survey(spikes: Floats, settings: Mapping[str, Any], seed: int) -> pd.DataFrame:
+    lam, degrees = settings["lam"], settings["degrees"]
+    scale = spiked_scales(spikes, settings["noise"], settings["spike"])
+    trace = np.linalg.trace(scale)[:, None]
+    radii = objectives.wishart_radius(eigenpairs(scale)[0], trace, lam, degrees)
+    risk = objectives.infinite_wishart(scale, lam, degrees)
+    return survey(
+        risk, radii, WIDE_BALL / degrees, np.random.default_rng(derive_seed(seed, "wishart"))
+    )
+
+
+def plane(risk: Risk, rng: np.random.Generator) -> pd.DataFrame:
+    """The first run's risk over tr Σ, flow lines and critical points on the plane of u_1 and u_2.
+
+    The coordinates are μᵀu_i √(λσ_i), whose squares sum to κ.
+    """
+    risk = replace(risk, cov=risk.cov[0])
+    variances, directions = eigenpairs(risk.cov)
+    radii = objectives.infinite_softmax_radius(variances[:2], risk.lam)
+    to_mu, from_mu = radii[:, None] * directions[:2], directions[:2].T / radii
+
+    def rows(part: str, places: Floats, **columns: Any) -> pd.DataFrame:
+        return pd.DataFrame({"part": part, "x": places[:, 0], "y": places[:, 1], **columns})
+
+    side = np.linspace(-PLANE, PLANE, GRID)
+    grid = np.stack(np.meshgrid(side, side), axis=-1).reshape(-1, 2)
+    parts = [rows("surface", grid, risk=risk.value(grid @ to_mu) / variances.sum())]
+
+    distances = np.resize([1.3, 0.25, 1.3], len(PATH_ANGLES))[:, None]
+    start = distances * np.column_stack([np.cos(PATH_ANGLES), np.sin(PATH_ANGLES)])
+    units = np.full(len(start), 1 / (risk.lam * variances[0] ** 2))
+    times = np.concatenate([[0], np.geomspace(0.005, 300, 80)])
+    paths = integrate(lambda mu: -risk.gradient(mu), start @ to_mu, times, units) @ from_mu
+    parts += [rows("path", paths[:, path], path=path) for path in range(len(start))]
+
+    points, kinds = critical_points(risk, BALL, rng)
+    in_plane = np.abs(points @ directions[2:].T).sum(1) < 1e-6 * radii[0]
+    parts.append(rows("point", points[in_plane] @ from_mu, kind=np.array(kinds)[in_plane]))
+    return pd.concat(parts, ignore_index=True)
+
+
+def softmax_landscapes(
+    cov: Floats, lam: float, length: int, seed: int
+) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
+    """The planes of both prompts, the infinite prompt's survey, and those of finite prompts.
+
+    Beside `length`, these cover a short and a long prompt, to see the minimum move.
+    """
+    rng = np.random.default_rng(derive_seed(seed, "landscapes"))
+    radii = objectives.infinite_softmax_radius(eigenpairs(cov)[0], lam)
+    infinite = objectives.infinite_softmax(cov, lam)
+    lengths = {"short": 10, "main": length, "long": 1000}
+    finite = {role: objectives.finite_softmax(cov, lam, n) for role, n in lengths.items()}
+    shown = {"L = ∞": infinite, f"L = {length}": finite["main"]}
+    return (
+        pd.concat(plane(risk, rng).assign(case=case) for case, risk in shown.items()),
+        survey(infinite, radii, WIDE_BALL, rng),
+        pd.concat(
+            survey(risk, radii, BALL, rng).assign(role=role, length=lengths[role])
+            for role, risk in finite.items()
+        ),
+    )

@@ -1,0 +1,96 @@
+"""The three heads on a user's table: a test of the theory away from Gaussian tokens."""
+
+from collections.abc import Iterator, Mapping
+from itertools import islice
+from typing import Any
+
+import numpy as np
+import torch
+
+from attention_spectra.core.arrays import Floats
+from attention_spectra.core.errors import notice
+from attention_spectra.core.seeds import derive_seed
+from attention_spectra.pca.attention import linear_gradient, softmax_gradient
+from attention_spectra.pca.covariances import unit
+from attention_spectra.pca.deflation import (
+    STEP,
+    centred_rows,
+    infinite_head_paths,
+    random_starts,
+    row_span,
+    step_scale,
+)
+from attention_spectra.pca.descent import Training, checkpoints, descend
+from attention_spectra.pca.prompts import in_blocks, seeded, single, table_prompts
+from attention_spectra.pca.sgd import Gradient
+
+TIED = 1e-3  # variances closer than this, relatively, name a subspace and no direction
+
+
+def svd_subspaces(rows: Floats, count: int) -> list[Floats]:
+    """For each leading component, orthonormal rows that span it and all that tie with it."""
+    _, singular, directions = np.linalg.svd(np.linalg.qr(rows, mode="r"))
+    variances = singular**2
+    return [directions[np.abs(variances - own) <= TIED * own] for own in variances[:count]]
+
+
+def _train_sampled_head(
+    formula: Gradient,
+    rows: Floats,
+    settings: Mapping[str, Any],
+    rng: np.random.Generator,
+    generator: torch.Generator,
+) -> Floats:
+    """The directions of Σμ, (checkpoint, run, d), under SGD on prompts of the table's rows."""
+    runs, batch, length, steps = (settings[key] for key in ("runs", "batch", "length", "steps"))
+    cov = rows.T @ rows / len(rows)
+    scale = step_scale(cov, rng)
+    cov, tokens = cov / scale, single(rows / np.sqrt(scale), generator.device)
+    blocks = list(in_blocks(batch, runs * length * len(cov)))
+    decay = iter(np.linspace(1, 0, steps, endpoint=False))  # so that only bias is left at the end
+
+    def gradient(mu: torch.Tensor) -> torch.Tensor:
+        total = torch.zeros_like(mu)
+        for count in (block.stop - block.start for block in blocks):
+            prompts = table_prompts(tokens, runs, count, length, generator)
+            total += count / batch * formula(prompts, mu, 1.0)
+        # One outlying row must not throw a run away.
+        return float(next(decay)) * total / total.norm(dim=1, keepdim=True).clamp(min=1)
+
+    start = single(random_starts(cov, runs, rng), generator.device)
+    return unit(descend(gradient, start, STEP, steps) @ cov)
+
+
+def _sampled_head_paths(
+    formula: Gradient, rows: Floats, settings: Mapping[str, Any], seed: int, device: torch.device
+) -> Iterator[Floats]:
+    """A head removes what its own first run found, so its errors carry into later components."""
+    rng, generator = np.random.default_rng(seed), seeded(seed, device)
+    while True:
+        paths = _train_sampled_head(formula, rows, settings, rng, generator)
+        yield paths
+        rows = rows - np.outer(rows @ paths[-1, 0], paths[-1, 0])
+
+
+def train_on_table(
+    samples: Floats, settings: Mapping[str, Any], seed: int, device: torch.device
+) -> dict[tuple[int, str], Training]:
+    """By component and head."""
+    rows, _ = row_span(centred_rows(samples)[0])
+    rng = np.random.default_rng(derive_seed(seed, "infinite"))
+    exact = list(islice(infinite_head_paths(rows, rng), settings["components"]))
+    if len(exact) < settings["components"]:
+        notice(f"the table has rank {len(exact)}, so only that many components are shown")
+    targets, trainings = svd_subspaces(rows, len(exact)), {}
+    for index, (path, target) in enumerate(zip(exact, targets, strict=True)):
+        if len(target) > 1:
+            notice(f"component {index + 1} is one of {len(target)} tied ones: scored as a subspace")
+        steps = checkpoints(max(len(path) - 1, 1))
+        states = path[np.minimum(steps, len(path) - 1), None]
+        trainings[index + 1, "infinite prompt"] = Training(steps, states, target[None])
+    for name, formula in (("softmax", softmax_gradient), ("linear", linear_gradient)):
+        paths = _sampled_head_paths(formula, rows, settings, derive_seed(seed, name), device)
+        for index, (target, states) in enumerate(zip(targets, paths, strict=False)):
+            training = Training(checkpoints(settings["steps"]), states, target[None])
+            trainings[index + 1, f"{name}, L = {settings['length']}"] = training
+    return trainings
