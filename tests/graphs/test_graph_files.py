@@ -195,6 +195,12 @@ def test_the_karate_club_keeps_its_numbering(path, data, delimiter):
     np.testing.assert_array_equal(graph.adjacency, expected)
 
 
+def test_node_numbers_saved_as_floats_keep_their_order(path):
+    club = nx.karate_club_graph()
+    np.savetxt(path, list(club.edges))
+    np.testing.assert_array_equal(load_graph(path).adjacency, nx.to_numpy_array(club, weight=None))
+
+
 def test_graphml_labels_name_the_nodes(path):
     network = nx.path_graph(3)
     nx.set_node_attributes(network, dict(enumerate(["NA", "b & c", "é"])), "label")

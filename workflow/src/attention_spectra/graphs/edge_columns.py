@@ -213,13 +213,13 @@ def _unnamed_columns(sheet: Sheet, body: list[Row]) -> EdgeColumns:
             f"{len(used)} columns are too many to guess at: {NAME_THE_COLUMNS}, and put commas "
             "between names that hold spaces; an adjacency table must be square"
         )
-    source, target, weight = (*used, None)[:3]
+    weight = used[2] if len(used) == 3 else None
     if weight is not None and not any(map(is_number, columns[weight])):
         raise InputError(
             f"line {body[0].line}: the third column holds {columns[weight][0][:40]!r}, which is no "
             f"weight: {NAME_THE_COLUMNS}, and put commas between names that hold spaces"
         )
-    return EdgeColumns(source, target, weight, width, body[0].line)
+    return EdgeColumns(used[0], used[1], weight, width, body[0].line)
 
 
 def _starts_with_row_numbers(columns: list[list[str]]) -> bool:

@@ -1,5 +1,6 @@
 """Named edges, from any file format, gathered into a graph."""
 
+import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -10,6 +11,8 @@ import numpy as np
 from attention_spectra.core.errors import InputError, notice
 from attention_spectra.graphs.family_names import MOST_NODES
 from attention_spectra.graphs.graph import Graph
+
+_NODE_NUMBER = re.compile(r"\d+(\.\d+(e\+\d+)?)?")  # numpy.savetxt writes 2 as 2.000e+00
 
 
 class Edge(NamedTuple):
@@ -47,8 +50,8 @@ def graph_from_edges(path: Path, edges: Iterable[Edge], names: Sequence[str] = (
         mirrored[b, a] |= not edge.directed
 
     words = list(nodes)
-    if not names and all(word.isdecimal() and len(word) < 20 for word in words):
-        words.sort(key=int)
+    if not names and all(_NODE_NUMBER.fullmatch(word) for word in words):
+        words.sort(key=float)
     order = np.ix_(*[[nodes[word] for word in words]] * 2)
     listed, mirrored = listed[order], mirrored[order]
     filled_in = np.isnan(listed) & mirrored
