@@ -79,5 +79,5 @@ pca:
     components: 3
     runs: 5
     length: 100
-    steps: 500
+    steps: 1000
     batch: 16

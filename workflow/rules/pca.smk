@@ -1,4 +1,4 @@
-"""The attention-PCA study. Each job uses one thread, so that they run side by side."""
+# The attention-PCA study. Each job uses one thread, so that they run side by side.
 
 
 rule pca_landscapes:

@@ -46,13 +46,26 @@ def cosine_curves(paths: Mapping[Any, Path], by: Sequence[str]) -> pd.DataFrame:
         band = quartiles(absolute_cosine(states, target), "cosine")
         counts = {"diverged": diverged, "runs": runs}
         curves.append(pd.DataFrame({**labels, "step": steps, **band, **counts}))
-    return pd.concat(curves, ignore_index=True)
+    table = pd.concat(curves, ignore_index=True)
+    return table[table["step"] > 0]  # steps are drawn on a log axis
 
 
 def alignment_table(paths: Mapping[Any, Path]) -> pd.DataFrame:
     """Curves by method and case, with a random direction's score as `null`."""
     dimension = next(iter(paths.values()))[1].shape[-1]
     return cosine_curves(paths, ["method", "case"]).assign(null=random_cosine(dimension))
+
+
+def data_table(paths: Mapping[Any, Path]) -> pd.DataFrame:
+    """Curves by component and head. `untrained` is the median score of that component's starts,
+    which are far better than random directions: Σμ favours large variances for any μ."""
+    starts = pd.DataFrame(
+        {"component": component, "untrained": cosine}
+        for (component, _), (_, states, target) in paths.items()
+        for cosine in absolute_cosine(states[0], target)
+    )
+    curves = cosine_curves(paths, ["component", "head"])
+    return curves.join(starts.groupby("component").median(), on="component")
 
 
 def sweep_table(lengths: Mapping[Any, Path], dimensions: Mapping[Any, Path]) -> pd.DataFrame:

@@ -4,12 +4,12 @@ from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
-from scipy import special
 
 from attention_spectra.core.arrays import Floats
 
 POINTS = 400
 EDGES = np.linspace(-3.6, 3.6, 25)
+CURVE = np.linspace(-3.6, 3.6, 73)
 
 
 def output_covariance_error(mu: Floats, cov: Floats, lam: float) -> Floats:
@@ -36,11 +36,11 @@ def encodings_table(encoded: Mapping[int, tuple[Floats, Floats]]) -> pd.DataFram
     centres, width = (EDGES[1:] + EDGES[:-1]) / 2, EDGES[1] - EDGES[0]
     parts = []
     for length, (tokens, outputs) in encoded.items():
-        series = {
-            "token": tokens[:POINTS, :2].T,
-            "encoding": outputs[:POINTS, :2].T,
+        series: dict[str, tuple[Floats, Floats]] = {
+            "token": (tokens[:POINTS, 0], tokens[:POINTS, 1]),
+            "encoding": (outputs[:POINTS, 0], outputs[:POINTS, 1]),
             "density": (centres, np.histogram(outputs[:, 0], EDGES)[0] / (len(outputs) * width)),
-            "limit": (centres, np.diff(special.ndtr(EDGES)) / width),
+            "limit": (CURVE, np.exp(-(CURVE**2) / 2) / np.sqrt(2 * np.pi)),
         }
         parts += [
             pd.DataFrame({"length": length, "part": part, "x": x, "y": y})

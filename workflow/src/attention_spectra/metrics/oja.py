@@ -26,7 +26,7 @@ def oja_table(flows: Flows, iterations: pd.DataFrame) -> pd.DataFrame:
         pd.DataFrame({"panel": panel, "method": method, "x": times, **quartiles(values, "y")})
         for (panel, method), values in curves.items()
     ]
-    stepped = iterations[iterations["step"] > 0].rename(columns={"step": "x", "cosine": "y"})
+    stepped = iterations.rename(columns={"step": "x", "cosine": "y"})
     return pd.concat([*parts, stepped.assign(panel="iterations")], ignore_index=True)
 
 

@@ -61,7 +61,7 @@ def row_span(rows: Floats) -> tuple[Floats, Floats | None]:
 
 def step_scale(cov: Floats, rng: np.random.Generator) -> float:
     """A rough σ_1. It sets λ and the step, and the head never sees the direction."""
-    probe = rng.standard_normal(len(cov))
+    probe: Floats = rng.standard_normal(len(cov))
     for _ in range(30):
         probe = unit(cov @ probe)
     return float(probe @ cov @ probe)

@@ -1,5 +1,6 @@
 """What the figures of training share: an axis on which 0.9, 0.99 and 0.999 are evenly spaced."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -16,14 +17,15 @@ def nines(cosine: Any) -> Any:
     return -np.log10(np.maximum(1 - cosine, 10.0**-NINES))
 
 
-def cosine_axis(axes: Axes, label: str) -> None:
-    axes.set_yticks(range(NINES + 1), TICKS)
-    axes.set(ylim=(0, NINES + 0.2), ylabel=label)
+def cosine_axis(axes: Axes, label: str, best: float = 1.0) -> None:
+    """The axis reaches 0.999, and as much further as the `best` cosine needs."""
+    top = max(math.ceil(nines(best) - 0.2), 3)
+    axes.set_yticks(range(top + 1), TICKS[: top + 1])
+    axes.set(ylim=(0, top + 0.2), ylabel=label)
 
 
 def cosine_band(axes: Axes, rows: pd.DataFrame, x: str, label: str, **style: Any) -> None:
-    """A median and its quartiles. Step 0 has no place on a log axis."""
-    rows = rows[rows[x] > 0]
+    """A median and its quartiles, with a count of the runs that diverged."""
     if (lost := rows["diverged"].max()) > 0:
         label += f" ({lost:.0f} of {rows['runs'].max():.0f} diverged)"
     scaled = rows.assign(**{name: nines(rows[name]) for name in ("cosine", "low", "high")})
@@ -32,6 +34,6 @@ def cosine_band(axes: Axes, rows: pd.DataFrame, x: str, label: str, **style: Any
 
 def training_axes(axes: Axes, table: pd.DataFrame, target: str) -> None:
     axes.axhline(nines(table["null"].iloc[0]), label="random direction", **NULL)
-    cosine_axis(axes, f"Absolute cosine of $\\mu$ with ${target}$")
+    cosine_axis(axes, f"Absolute cosine of $\\mu$ with ${target}$", table["high"].max())
     axes.set(xscale="log", xlabel="Step")
     axes.margins(x=0)

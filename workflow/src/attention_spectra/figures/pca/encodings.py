@@ -19,7 +19,7 @@ def draw(table: pd.DataFrame) -> Figure:
         top.axhline(0, **THEORY)
         top.set_title(f"L = {length}")
         width = density["x"].diff().mean()
-        bottom.bar(density["x"], density["y"], width, color=SKY, lw=0.3, label="their density")
+        bottom.bar(density["x"], density["y"], width, color=SKY, lw=0.3, label="encodings' density")
         bottom.plot(limit["x"], limit["y"], label="infinite prompt's law", **THEORY)
         bottom.set_xlabel(r"Coordinate on $u_1$, over $\sqrt{\sigma_1}$")
     grid[0].set_ylabel(r"Coordinate on $u_2$, over $\sqrt{\sigma_1}$")

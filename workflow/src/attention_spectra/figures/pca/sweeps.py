@@ -21,7 +21,7 @@ def draw(table: pd.DataFrame) -> Figure:
             rows = table[(table["swept"] == swept) & (table["head"] == head)]
             cosine_band(axes, rows, "size", head, **style)
         axes.plot(rows["size"], nines(rows["null"]), label="random direction", **NULL)
-        cosine_axis(axes, "Final absolute cosine of $\\mu$ with $u_1$")
+        cosine_axis(axes, "Final absolute cosine of $\\mu$ with $u_1$", table["high"].max())
         axes.set(title=title, xlabel=label, xscale="log")
         axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 3, 5)))
         axes.xaxis.set_major_formatter(ScalarFormatter())

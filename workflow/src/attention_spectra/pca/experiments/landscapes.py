@@ -73,11 +73,16 @@ def plane(risk: Risk, rng: np.random.Generator) -> pd.DataFrame:
     grid = np.stack(np.meshgrid(side, side), axis=-1).reshape(-1, 2)
     parts = [rows("surface", grid, risk=risk.value(grid @ to_mu) / variances.sum())]
 
+    def velocity(mu: Floats) -> Floats:
+        """The same lines, slowed to a halt before they leave the range of an interpolated risk."""
+        pace = np.maximum(1 - risk.kappa(mu) / (2 * PLANE**2), 0)[:, None]
+        return -pace * risk.gradient(mu * (pace > 0))
+
     distances = np.resize([1.3, 0.25, 1.3], len(PATH_ANGLES))[:, None]
     start = distances * np.column_stack([np.cos(PATH_ANGLES), np.sin(PATH_ANGLES)])
     units = np.full(len(start), 1 / (risk.lam * variances[0] ** 2))
     times = np.concatenate([[0], np.geomspace(0.005, 300, 80)])
-    paths = integrate(lambda mu: -risk.gradient(mu), start @ to_mu, times, units) @ from_mu
+    paths = integrate(velocity, start @ to_mu, times, units) @ from_mu
     parts += [rows("path", paths[:, path], path=path) for path in range(len(start))]
 
     points, kinds = critical_points(risk, BALL, rng)

@@ -24,6 +24,7 @@ from attention_spectra.pca.descent import Training, checkpoints, descend
 from attention_spectra.pca.prompts import in_blocks, seeded, single, table_prompts
 from attention_spectra.pca.sgd import Gradient
 
+CLIP = 5.0  # on the gradient's norm: a step then moves μ by half its final length at most
 TIED = 1e-3  # variances closer than this, relatively, name a subspace and no direction
 
 
@@ -47,7 +48,7 @@ def _train_sampled_head(
     scale = step_scale(cov, rng)
     cov, tokens = cov / scale, single(rows / np.sqrt(scale), generator.device)
     blocks = list(in_blocks(batch, runs * length * len(cov)))
-    decay = iter(np.linspace(1, 0, steps, endpoint=False))  # so that only bias is left at the end
+    decay = iter(np.linspace(1, 0, steps, endpoint=False))  # to quiet the noise and expose the bias
 
     def gradient(mu: torch.Tensor) -> torch.Tensor:
         total = torch.zeros_like(mu)
@@ -55,7 +56,7 @@ def _train_sampled_head(
             prompts = table_prompts(tokens, runs, count, length, generator)
             total += count / batch * formula(prompts, mu, 1.0)
         # One outlying row must not throw a run away.
-        return float(next(decay)) * total / total.norm(dim=1, keepdim=True).clamp(min=1)
+        return float(next(decay)) * total / (total.norm(dim=1, keepdim=True) / CLIP).clamp(min=1)
 
     start = single(random_starts(cov, runs, rng), generator.device)
     return unit(descend(gradient, start, STEP, steps) @ cov)
