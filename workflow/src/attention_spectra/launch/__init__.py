@@ -1,0 +1,1 @@
+"""Starting Snakemake: its arguments and its locks."""
