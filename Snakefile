@@ -9,6 +9,7 @@ include: "workflow/rules/common.smk"
 include: "workflow/rules/graph.smk"
 include: "workflow/rules/models.smk"
 include: "workflow/rules/pca.smk"
+include: "workflow/rules/extended.smk"
 include: "workflow/rules/summary.smk"
 include: "workflow/rules/publish.smk"
 
@@ -30,6 +31,12 @@ rule pca_study:
     """The attention-PCA study, arXiv 2605.18315."""
     input:
         published(RUN.study("pca")),
+
+
+rule extended:
+    """Experiments beyond the two papers. Not part of `all`."""
+    input:
+        published(RUN.study("extended")),
 
 
 rule export_walks:

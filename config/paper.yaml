@@ -18,3 +18,13 @@ pca:
     steps: 5000
     batch: 256
     dimensions: [3, 8, 13, 18, 23, 28, 33, 38, 43, 48, 53, 58, 63, 68, 73, 78, 83, 88, 93, 98]
+
+# The graphs and pooling of Park et al., arXiv 2501.00070.
+extended:
+  model: meta-llama/Llama-3.1-8B
+  length: 2560
+  placements: 8
+  pooled_walks: all
+  scaling_graphs: [grid-4x4, grid-5x5, grid-6x6, grid-7x7, grid-8x8, grid-10x10]
+  ablated_heads: [2, 4, 8, 16, 32]
+  scaling_models: []

@@ -19,3 +19,14 @@ pca:
   limits: {lengths: [10, 30, 100], prompts: 32, samples: 1000}
   sweeps: {lengths: [3, 12], steps: 200, dimensions: [3, 8], dimension_steps: 300}
   tables: {steps: 100}
+
+extended:
+  length: 128
+  placements: 2
+  pooled_walks: 1
+  emergence_graphs: [grid-4x4]
+  scaling_graphs: [grid-3x3, grid-4x4]
+  irregular_graphs: [grid-4x4]
+  ablated_heads: [8]
+  noise_levels: [0, 0.5]
+  scaling_models: []

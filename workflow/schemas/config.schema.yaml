@@ -139,3 +139,5 @@ properties:
         type: boolean
   pca:
     $ref: pca.schema.yaml
+  extended:
+    $ref: extended.schema.yaml

@@ -1,10 +1,11 @@
 """Draws the rows of `metrics.curves`, with one style for each series across all figures."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from attention_spectra.figures.theme import BLUE, GREEN, GREY, INK, NULL, ORANGE, band, literal
@@ -58,3 +59,15 @@ def log_y(axes: Axes) -> None:
     values = [y for line in axes.lines for y in pd.Series(line.get_ydata()) if 0 < y < float("inf")]
     if values:
         axes.set(yscale="log", ylim=(min(values) / 1.6, max(values) * 1.6))
+
+
+def draw_points(axes: Axes, rows: pd.DataFrame, **style: Any) -> None:
+    """Unconnected means, with their intervals as bars."""
+    axes.plot(rows["x"], rows["y"], **{"marker": "o", "linestyle": "", **style})
+    axes.vlines(rows["x"], rows["low"], rows["high"], color=style["color"], linewidth=0.9)
+
+
+def shared_legend(figure: Figure, grid: Sequence[Axes], columns: int = 5) -> None:
+    """One entry for each series in any of the axes, below the figure."""
+    lines = {line.get_label(): line for axes in grid for line in axes.lines}
+    figure.legend(handles=list(lines.values()), loc="outside lower center", ncols=columns)

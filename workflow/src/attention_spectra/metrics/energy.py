@@ -4,9 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
+from scipy.spatial.distance import pdist, squareform
 
 from attention_spectra.core.arrays import Floats
 from attention_spectra.core.record import Record
+from attention_spectra.graphs.graph import Graph
 from attention_spectra.graphs.spectra import Spectrum
 from attention_spectra.metrics.alignment import present_words
 from attention_spectra.metrics.curves import curve, level
@@ -33,6 +35,16 @@ def mode_energy(means: Floats, modes: Spectrum, centred: bool) -> Floats:
     rows = means[present_words(means)].astype(np.float64)
     norm = ((rows - centred * rows.mean(axis=0)) ** 2).sum()
     return 2 * (1 - modes.eigenvalues) * mode_power(means, modes) / (norm or np.nan)
+
+
+def relative_energy(means: Floats, graph: Graph) -> float:
+    """The mean squared length of an edge over that between any two words: 1 by chance."""
+    present = present_words(means)
+    edges = squareform(graph.adjacency[np.ix_(present, present)], checks=False)
+    squares = pdist(means[present], "sqeuclidean")
+    return (
+        float(edges @ squares / edges.sum() / squares.mean()) if (edges * squares).any() else np.nan
+    )
 
 
 def power_shares(means: Floats, modes: Spectrum) -> Floats:

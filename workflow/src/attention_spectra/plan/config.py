@@ -146,8 +146,8 @@ def _refusal(key: str, value: Any, schema: Schema) -> InputError:
     limits = [text.format(schema[name]) for name, text in bounds.items() if name in schema]
     if "enum" in schema:
         wanted = "one of " + ", ".join(map(str, schema["enum"]))
-    elif schema.get("pattern") == "^auto$":
-        wanted = ", ".join(["auto or " + _TYPE_NAMES[_types(schema)[0]], *limits])
+    elif _types(schema) == ["integer", "string"]:
+        wanted = ", ".join([f"{schema['pattern'].strip('^$')} or a whole number", *limits])
     elif "pattern" in schema:
         wanted = schema["description"].rstrip(".")
     else:

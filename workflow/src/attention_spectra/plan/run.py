@@ -7,6 +7,7 @@ from typing import Any
 
 from attention_spectra.core.errors import InputError
 from attention_spectra.plan.config import resolve_config
+from attention_spectra.plan.extended import add_extended_study
 from attention_spectra.plan.graph import add_graph_study
 from attention_spectra.plan.jobs import Plan, Section
 from attention_spectra.plan.pca import add_pca_study
@@ -51,6 +52,7 @@ def plan_run(
     plan = Plan(config, project / "workflow" / "scripts")
     add_graph_study(plan)
     add_pca_study(plan)
+    add_extended_study(plan)
     sections = {
         section: Publication(
             plan.outdir, f"figures/{section.folder}", [section.drawing], section.files

@@ -21,6 +21,6 @@ def draw(table: pd.DataFrame) -> Figure:
         axes.text(0.5, 0.75, note, transform=axes.transAxes, ha="center", color=GREY)
     log_y(axes)
     layer_axis(axes)
-    axes.set_ylabel("High over low frequencies (ratio of norms)")
+    axes.set_ylabel("High/low frequency ratio")
     figure.legend(loc="outside lower center", ncols=3, columnspacing=1.2)
     return figure

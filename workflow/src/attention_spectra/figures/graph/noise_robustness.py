@@ -3,7 +3,7 @@
 import pandas as pd
 from matplotlib.figure import Figure
 
-from attention_spectra.figures.lines import context_axis, draw_lines
+from attention_spectra.figures.lines import context_axis, draw_lines, shared_legend
 from attention_spectra.figures.theme import panels
 
 
@@ -23,6 +23,5 @@ def draw(table: pd.DataFrame) -> Figure:
     draw_lines(accuracy, table, "accuracy", marker="o")
     context_axis(accuracy)
     accuracy.set(title="Clean walks", ylabel="Probability on neighbours", ylim=(0, 1.03))
-    handles = {line.get_label(): line for axes in (accuracy, errors) for line in axes.lines}
-    figure.legend(handles=list(handles.values()), loc="outside lower center", ncols=len(handles))
+    shared_legend(figure, [accuracy, errors])
     return figure

@@ -1,0 +1,26 @@
+"""Accuracy and alignment as more heads of one kind are switched off."""
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from attention_spectra.figures.lines import Style, draw_lines, shared_legend
+from attention_spectra.figures.theme import BLUE, GREEN, INK, RED, panels
+
+STYLES: dict[str, Style] = {
+    "induction heads": {"color": BLUE, "marker": "o"},
+    "previous-token heads": {"color": GREEN, "marker": "s"},
+    "top B-type heads": {"color": RED, "marker": "^"},
+    "random heads": {"color": INK, "marker": "x", "linestyle": "--"},
+}
+
+
+def draw(table: pd.DataFrame) -> Figure:
+    figure, grid = panels(1, 2, height=2.7)
+    labels = {"accuracy": "Probability on neighbours", "alignment": "Alignment"}
+    for axes, (panel, label) in zip(grid, labels.items(), strict=True):
+        draw_lines(axes, table, panel, STYLES)
+        axes.set(xlabel="Heads switched off", ylabel=label, xticks=table["x"].unique())
+    grid[0].set_ylim(bottom=0)
+    grid[1].set_ylim(0, 1.02)
+    shared_legend(figure, grid)
+    return figure

@@ -1,0 +1,42 @@
+"""Alignment, accuracy and denoising against the number of parameters."""
+
+import pandas as pd
+from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator, NullFormatter
+
+from attention_spectra.figures.lines import draw_points
+from attention_spectra.figures.theme import NULL, PALETTE, literal, panels
+
+LABELS = {
+    "alignment": "Alignment",
+    "accuracy": "Probability on neighbours",
+    "excess_errors": "Model errors minus input errors",
+}
+
+
+def draw(table: pd.DataFrame) -> Figure:
+    figure, grid = panels(1, 3, height=2.6)
+    millions = table.assign(x=table["x"] / 1e6)
+    smallest, largest = millions["x"].min(), millions["x"].max()
+    for axes, (panel, label) in zip(grid, LABELS.items(), strict=True):
+        rows = millions[millions["panel"] == panel]
+        models = rows[rows["context"].notna()]
+        for index, (model, own) in enumerate(models.groupby("series", sort=False)):
+            style = {"color": PALETTE[index % len(PALETTE)], "marker": "os^Dv"[index % 5]}
+            draw_points(axes, own, label=literal(str(model)), **style)
+        axes.axhline(rows.loc[rows["context"].isna(), "y"].mean(), label="null", **NULL)
+        contexts = "–".join(
+            dict.fromkeys(f"{c:.0f}" for c in models["context"].agg(["min", "max"]))
+        )
+        axes.set(
+            xscale="log", xlim=(smallest / 1.4, largest * 1.4), title=f"After {contexts} words"
+        )
+        axes.set(xlabel="Parameters (millions)", ylabel=label)
+        axes.xaxis.set_major_locator(
+            LogLocator(subs=(1, 2, 5) if largest < 10 * smallest else (1,))
+        )
+        axes.xaxis.set(major_formatter="{x:g}", minor_formatter=NullFormatter())
+    for axes in grid[:2]:
+        axes.set_ylim(0, 1.02)
+    figure.legend(*grid[0].get_legend_handles_labels(), loc="outside lower center", ncols=5)
+    return figure

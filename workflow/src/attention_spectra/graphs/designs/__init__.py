@@ -1,0 +1,1 @@
+"""Walks for the further experiments: each module's `trials` makes one placement's."""
