@@ -1,0 +1,20 @@
+import sys
+from pathlib import Path
+
+import adapter  # noqa: F401  (finds the library)
+from attention_spectra.core.errors import InputError
+from attention_spectra.report.recorded import read_recorded, verify
+from attention_spectra.report.rows import read_rows
+
+snakemake = sys.modules["__main__"].snakemake
+run = snakemake.params.run
+rows = read_rows(Path(run["config"]["outdir"]) / "claims.tsv", run["sections"])
+try:
+    recorded = read_recorded(Path(run["project"]) / "config" / "recorded.json")
+    studies = {section["study"] for section in run["sections"]}
+    agrees, text = verify(recorded, rows, run["config"], studies)
+except InputError as error:
+    agrees, text = False, f"error: {error}"
+Path(snakemake.log[0]).write_text(text + "\n", encoding="utf-8")
+print(text, file=sys.stderr)
+sys.exit(0 if agrees else 1)

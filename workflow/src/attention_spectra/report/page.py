@@ -1,0 +1,170 @@
+"""`report.html`: one file that holds everything that it shows or offers."""
+
+import base64
+import io
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import jinja2
+import yaml
+from PIL import Image
+
+from attention_spectra.core.tsv import read_table
+from attention_spectra.report.dag import stage_diagram
+from attention_spectra.report.frames import explorer_frames
+from attention_spectra.report.rows import STUDIES, Row, number
+from attention_spectra.report.texts import read_caption, read_errata
+
+Section = Mapping[str, Any]
+
+MEDIA_TYPES = {".pdf": "application/pdf", ".tsv": "text/tab-separated-values"}
+PIXELS_PER_CSS_PIXEL = 1.7  # the figures' 7.5 pt labels come out at about 13 px
+# A figure that is not listed is shown with all its section's claims.
+CLAIMS_OF_FIGURE = {
+    "double_convergence": ["semantics-suppressed"],
+    "geometry": ["graph-geometry", "periphery-compressed"],
+    "energy": ["energy-split"],
+    "noise_robustness": ["denoising"],
+    "attention_types": ["attention-types"],
+    "context_convergence": ["context-rate"],
+    "layer_convergence": ["layer-rate"],
+    "landscape": ["infinite-landscape", "finite-landscape"],
+    "softmax_alignment": ["softmax-recovers-pc"],
+    "linear_alignment": [
+        "linear-recovers-pc",
+        "linear-risk-formula",
+        "linear-risk-formula-corrected",
+    ],
+    "wishart_alignment": ["wishart-recovers-spike", "wishart-landscape"],
+    "oja": ["oja-equivalence"],
+    "concentration": ["concentration"],
+    "encodings": ["encoding-law"],
+    "wasserstein": ["wasserstein-rate"],
+    "sweeps": [],
+}
+
+
+def _data_url(content: bytes, media_type: str) -> str:
+    return f"data:{media_type};base64,{base64.b64encode(content).decode()}"
+
+
+def _download(file: Path, folder: str = "") -> dict[str, str]:
+    """Named after its `folder` too, so that two models' tables do not overwrite each other."""
+    return {
+        "file": file.name,
+        "name": f"{folder}/{file.name}".strip("/").replace("/", "_"),
+        "url": _data_url(file.read_bytes(), MEDIA_TYPES.get(file.suffix, "text/plain")),
+    }
+
+
+def _picture(png: Path) -> dict[str, Any]:
+    """WebP takes a third of the PNG's room; the PDF is there for exact lines."""
+    with Image.open(png) as image:
+        image.convert("RGB").save(packed := io.BytesIO(), "WEBP", quality=90, method=2)
+        width, height = (round(side / PIXELS_PER_CSS_PIXEL) for side in image.size)
+    return {"url": _data_url(packed.getvalue(), "image/webp"), "width": width, "height": height}
+
+
+def _panel(cache: Path, section: Section, name: str, rows: Sequence[Row]) -> dict[str, Any]:
+    """One subject's version of a figure."""
+    folder = cache / section["drawing"]
+    related = set(section["claims"]) & set(CLAIMS_OF_FIGURE.get(name, section["claims"]))
+    return {
+        "subject": section["subject"],
+        "picture": _picture(folder / f"{name}.png"),
+        "table": _download(folder / f"{name}.tsv", section["folder"]),
+        "pdf": _download(folder / f"{name}.pdf", section["folder"]),
+        "rows": [r for r in rows if r.section == section["subject"] and r.claim in related],
+    }
+
+
+def _attachments(cache: Path, section: Section) -> dict[str, Any]:
+    folder, words = cache / section["drawing"], []
+    if "words.tsv" in section["attachments"]:
+        table = read_table(folder / "words.tsv")
+        words = table.loc[table["placement"] == 0, ["node", "word"]].to_numpy().tolist()
+    files = [_download(folder / name, section["folder"]) for name in section["attachments"]]
+    return {"subject": section["subject"], "files": files, "words": words}
+
+
+def _study(
+    cache: Path, study: str, sections: Sequence[Section], rows: Sequence[Row]
+) -> dict[str, Any]:
+    names = dict.fromkeys(name for section in sections for name in section["figures"])
+    figures = [
+        {
+            "name": name,
+            "caption": read_caption(name),
+            "panels": [_panel(cache, s, name, rows) for s in sections if name in s["figures"]],
+        }
+        for name in names
+    ]
+    claims: dict[str, list[Row]] = {}
+    for row in rows:
+        claims.setdefault(row.claim, []).append(row)
+    return {
+        "id": study,
+        "title": STUDIES[study],
+        "claims": claims,
+        "subjects": list(dict.fromkeys(row.subject for row in rows)),
+        "figures": figures,
+        "figure_of": {r.claim: f["name"] for f in figures for p in f["panels"] for r in p["rows"]},
+        "attachments": [_attachments(cache, s) for s in sections if s["attachments"]],
+    }
+
+
+def _notices(cache: Path, sections: Sequence[Section]) -> dict[str, list[str]]:
+    """Each notice once, with the subjects that it concerns."""
+    notices: dict[str, list[str]] = {}
+    for section in sections:
+        files = [cache / job / "notices.txt" for job in section["lineage"]]
+        texts = [file.read_text(encoding="utf-8") for file in files if file.is_file()]
+        for line in dict.fromkeys(line for text in texts for line in text.splitlines() if line):
+            notices.setdefault(line, []).append(section["subject"])
+    return notices
+
+
+def render_page(
+    cache: Path,
+    sections: Sequence[Section],
+    rows: Sequence[Row],
+    provenance: Mapping[str, Any],
+    edges: Sequence[Sequence[str]],
+    downloads: Sequence[Path],
+) -> str:
+    """`sections` name their jobs' folders under `cache`, and `edges` join the stages."""
+    studies = [
+        _study(cache, study, own, [row for row in rows if row.study == study])
+        for study in STUDIES
+        if (own := [section for section in sections if section["study"] == study])
+    ]
+    explorer = [
+        explorer_frames(section["subject"], read_table(file))
+        for section in sections
+        for job in section["tables"]
+        if section["study"] == "graph" and (file := cache / job / "explorer.tsv").is_file()
+    ]
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).parent / "templates"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters["number"] = number
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
+    return environment.get_template("page.html").render(
+        studies=studies,
+        counts=Counter(row.verdict for row in rows),
+        explorer=explorer,
+        notices=_notices(cache, sections),
+        errata=read_errata(),
+        provenance=provenance,
+        config=yaml.safe_dump(
+            provenance["config"], sort_keys=False, allow_unicode=True, default_flow_style=None
+        ),
+        diagram=stage_diagram(edges),
+        downloads=[_download(file) for file in downloads],
+    )
