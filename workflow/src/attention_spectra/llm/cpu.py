@@ -14,7 +14,7 @@ from torch.nn import functional
 from torch.overrides import TorchFunctionMode
 
 SMALLEST_ONEDNN_PRODUCT = 2**20  # multiplications; below this, setting up costs more than it saves
-M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3  # from glibc's malloc.h
+M_MXFAST, M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = 1, -1, -3  # from glibc's malloc.h
 
 
 @cache
@@ -69,5 +69,6 @@ def reuse_freed_memory() -> None:
     """Stop glibc from returning each layer's arrays to the kernel, only to fault them in again."""
     if platform.libc_ver()[0] == "glibc":
         libc = ctypes.CDLL(None)
+        libc.mallopt(M_MXFAST, 0)  # scraps in fast bins would keep freed arrays from merging
         libc.mallopt(M_MMAP_THRESHOLD, 32 * 2**20)  # the most that it accepts
         libc.mallopt(M_TRIM_THRESHOLD, 256 * 2**20)

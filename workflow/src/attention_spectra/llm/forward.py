@@ -68,6 +68,7 @@ def logit_rows(model: Any, ids: Tensor, decoded: Any) -> Iterator[Tensor]:
         with patch.object(decoder, "forward", lambda *_, piece=piece, **__: piece):
             logits = model(input_ids=tokens[None], use_cache=False, return_dict=True).logits
         yield logits[0]
+        del logits  # before the next rows take as much again
 
 
 def check_against_eager(model: Any, ids: Tensor) -> None:

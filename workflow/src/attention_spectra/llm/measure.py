@@ -126,17 +126,22 @@ def _predict(
     model: Any, ids: Tensor, decoded: Any, word_tokens: Tensor, adjacent: Tensor, nodes: Tensor
 ) -> tuple[Floats, Ints]:
     """For each token: the probability on its word's neighbours, and the likeliest next node."""
-    probabilities, predictions = [], []
+    # Filled in place: small results left between freed logits would keep the heap from shrinking.
+    probability = torch.empty(ids.numel(), dtype=torch.float32, device=ids.device)
+    prediction = torch.empty_like(ids.flatten())
     done = 0
     for logits in logit_rows(model, ids, decoded):
         tokens, rows = word_tokens.to(logits.device), slice(done, done + len(logits))
         done = rows.stop
-        on_words = logits.softmax(-1, dtype=torch.float32)[:, tokens]
-        probabilities.append((on_words * adjacent[nodes.flatten()[rows]].to(logits.device)).sum(-1))
-        best, node = logits[:, tokens].max(-1)
-        predictions.append(torch.where(best >= logits.amax(-1), node, -1))
-    probability, prediction = (torch.cat(x).view(ids.shape) for x in (probabilities, predictions))
-    return probability.cpu().numpy(), prediction.cpu().numpy()
+        logits = logits.float()
+        top, on_words = logits.amax(-1, keepdim=True), logits[:, tokens]
+        total = logits.sub_(top).exp_().sum(-1)
+        neighbours = adjacent[nodes.flatten()[rows]].to(logits.device)
+        probability[rows] = ((on_words - top).exp() * neighbours).sum(-1) / total
+        best, node = on_words.max(-1)
+        prediction[rows] = torch.where(best >= top[:, 0], node, -1)
+        del logits
+    return probability.view(ids.shape).cpu().numpy(), prediction.view(ids.shape).cpu().numpy()
 
 
 def _hardware(model: Any) -> str:
