@@ -1,5 +1,5 @@
 # The jobs' environment under `--sdm conda`. cuda.yaml differs only in PyTorch's build.
-channels: [conda-forge, nodefaults]
+channels: [conda-forge]
 dependencies:
   - python =3.12
   - pytorch 2.13.* cpu*

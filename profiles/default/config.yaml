@@ -3,3 +3,4 @@ rerun-triggers: [input]
 rerun-incomplete: true
 show-failed-logs: true
 scheduler: greedy
+quiet: [reason, host]

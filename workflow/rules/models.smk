@@ -51,9 +51,7 @@ rule probe:
         ENVIRONMENT
     threads: model_threads()
     resources:
-        mem_mb=4000,
-        runtime=60,
-        gpu=gpus(),
+        **model_resources("probe"),
     params:
         job=params_of("probe"),
     script:

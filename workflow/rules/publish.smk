@@ -20,5 +20,7 @@ for publication in RUN.publications:
             folder=publication.folder,
             files=publication.files,
             siblings=publication.siblings,
+        message:
+            f"publish {publication.folder or 'the report'}"
         script:
             "../scripts/publish.py"

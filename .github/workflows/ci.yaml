@@ -1,0 +1,74 @@
+name: Test and regenerate
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+  workflow_dispatch:
+
+permissions:
+  contents: read
+
+concurrency:
+  group: ${{ github.workflow }}-${{ github.ref }}
+  cancel-in-progress: true
+
+jobs:
+  test:
+    runs-on: ubuntu-latest
+    timeout-minutes: 90
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.11"
+          cache: pip
+          cache-dependency-path: envs/pins*.txt
+      - uses: actions/cache@v4
+        with:
+          path: ~/.cache/huggingface/hub
+          key: test-models-${{ hashFiles('config/smoke.yaml') }}
+          restore-keys: test-models-
+      - run: .ci/run
+
+  regenerate:
+    runs-on: ubuntu-latest
+    timeout-minutes: 90
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.11"
+          cache: pip
+          cache-dependency-path: envs/pins*.txt
+      - uses: actions/cache@v4
+        with:
+          path: ~/.cache/huggingface/hub
+          key: study-models-${{ hashFiles('config/config.yaml') }}
+          restore-keys: study-models-
+      # Any earlier cache is safe to restore, since its paths name their content.
+      # They do not name package versions, so new pins start from nothing.
+      - uses: actions/cache/restore@v4
+        id: results
+        with:
+          path: results/cache
+          key: results-${{ hashFiles('envs/pins.txt') }}-${{ github.run_id }}-${{ github.run_attempt }}
+          restore-keys: results-${{ hashFiles('envs/pins.txt') }}-
+      - run: ./run all
+      - run: ./run prune
+      - uses: actions/cache/save@v4
+        if: ${{ !cancelled() }}
+        with:
+          path: results/cache
+          key: ${{ steps.results.outputs.cache-primary-key }}
+      - uses: actions/upload-artifact@v4
+        with:
+          name: report
+          if-no-files-found: error
+          path: |
+            results/report.html
+            results/claims.*
+            results/provenance.json
+            results/figures
+      # Last, so that the report of a run that moved is there to look at.
+      - run: ./run verify

@@ -1,0 +1,18 @@
+# The jobs' environment under `--sdm conda` where they use a CUDA card. Otherwise as cpu.yaml.
+channels: [conda-forge]
+dependencies:
+  - python =3.12
+  - pytorch 2.13.* cuda*
+  - transformers >=5.17,<6
+  - accelerate =1
+  - charset-normalizer =3
+  - jinja2 =3
+  - jsonschema =4
+  - matplotlib-base =3
+  - networkx =3
+  - numpy =2
+  - pandas =3
+  - pyyaml =6
+  - scipy =1
+  - seaborn-base =0.13
+  - tqdm =4
