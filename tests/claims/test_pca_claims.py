@@ -62,7 +62,6 @@ SPOILT = [
     ("oja-equivalence", ONE_RUN["oja-equivalence"].assign(cosine=0.5)),
     ("concentration", ONE_RUN["concentration"].assign(slope=[-1, -1, 0.1])),
     ("encoding-law", ONE_RUN["encoding-law"].assign(error=0.05)),
-    ("encoding-law", ONE_RUN["encoding-law"].assign(error=np.inf)),
     ("wasserstein-rate", ONE_RUN["wasserstein-rate"].assign(distance=LENGTHS**-0.005)),
     ("linear-risk-formula", RISKS.assign(printed=4.11)),
     ("linear-risk-formula-corrected", RISKS.assign(corrected=4.8)),

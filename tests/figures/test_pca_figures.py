@@ -14,7 +14,7 @@ STATES = np.array([[[1, 1], [1, 1]], [[9, 1], [9, 1]], [[1, 0], [np.nan, np.nan]
 
 def test_diverged_runs_are_named_and_no_nan_is_drawn():
     paths = {(method, "L = 6"): (STEPS, STATES, TARGET) for method in ("GD", "SGD")}
-    curve = linear_alignment.draw(alignment_table(paths)).axes[0].lines[0]
+    curve = linear_alignment.draw(alignment_table("linear", paths)).axes[0].lines[0]
     assert curve.get_label() == "L = 6 (1 of 2 diverged)"
     assert np.isfinite(curve.get_ydata()).all()
 

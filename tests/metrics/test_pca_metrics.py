@@ -69,4 +69,4 @@ def test_the_random_cosine_against_monte_carlo(rng):
 def test_the_output_covariance_is_right_only_at_the_optimum():
     mu = np.array([[0.5, 0], [1, 0], [0, 1], [np.nan, np.nan]])
     errors = output_covariance_error(mu, np.tile(np.diag([4.0, 1]), (4, 1, 1)), 1)
-    assert errors == pytest.approx([0, 15, np.sqrt(17) / 4, np.inf])
+    assert errors == pytest.approx([0, 15, np.sqrt(17) / 4, 1])

@@ -19,8 +19,8 @@ with task() as job:
     write_tables(
         job.output,
         figures={
-            "softmax_alignment": alignment_table({("GD", "L = ∞"): infinite, **softmax}),
-            "linear_alignment": alignment_table(linear),
+            "softmax_alignment": alignment_table("softmax", {("GD", "L = ∞"): infinite, **softmax}),
+            "linear_alignment": alignment_table("linear", linear),
         },
         evidence={
             "softmax-recovers-pc": final_cosines(infinite, softmax["SGD", softmax_case]),

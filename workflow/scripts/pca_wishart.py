@@ -13,6 +13,6 @@ with task() as job:
     ends = final_cosines(paths["GD", "L = ∞"], sampled, null=paths["SGD", "θ = 0"])
     write_tables(
         job.output,
-        figures={"wishart_alignment": alignment_table(paths)},
+        figures={"wishart_alignment": alignment_table("Wishart", paths)},
         evidence={"wishart-recovers-spike": ends},
     )

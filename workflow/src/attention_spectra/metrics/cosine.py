@@ -11,7 +11,7 @@ from scipy import special
 from attention_spectra.core.arrays import Floats
 from attention_spectra.core.errors import notice
 
-Path = tuple[Any, Floats, Floats]  # steps, states (step, run, d) and the target
+Trajectory = tuple[Any, Floats, Floats]  # steps, states (step, run, d) and the target
 
 
 def absolute_cosine(states: Floats, target: Floats) -> Floats:
@@ -33,7 +33,7 @@ def quartiles(values: Floats, name: str) -> dict[str, Any]:
     return dict(zip((name, "low", "high"), np.quantile(values, [0.5, 0.25, 0.75], -1), strict=True))
 
 
-def cosine_curves(paths: Mapping[Any, Path], by: Sequence[str]) -> pd.DataFrame:
+def cosine_curves(paths: Mapping[Any, Trajectory], by: Sequence[str]) -> pd.DataFrame:
     """Each path's key under the columns `by`, then `step`, `cosine`, its band over runs, and how
     many of the `runs` have `diverged`."""
     curves = []
@@ -41,7 +41,7 @@ def cosine_curves(paths: Mapping[Any, Path], by: Sequence[str]) -> pd.DataFrame:
         labels = dict(zip(by, key, strict=True))
         diverged, runs = np.isnan(states).any(-1).sum(-1), states.shape[1]
         if diverged[-1]:
-            which = ", ".join(f"{name} {value}" for name, value in labels.items())
+            which = ", ".join(map(str, key))
             notice(f"{diverged[-1]} of {runs} runs diverged and score 0 ({which}): lower the step")
         band = quartiles(absolute_cosine(states, target), "cosine")
         counts = {"diverged": diverged, "runs": runs}
@@ -50,13 +50,14 @@ def cosine_curves(paths: Mapping[Any, Path], by: Sequence[str]) -> pd.DataFrame:
     return table[table["step"] > 0]  # steps are drawn on a log axis
 
 
-def alignment_table(paths: Mapping[Any, Path]) -> pd.DataFrame:
+def alignment_table(head: str, paths: Mapping[Any, Trajectory]) -> pd.DataFrame:
     """Curves by method and case, with a random direction's score as `null`."""
     dimension = next(iter(paths.values()))[1].shape[-1]
-    return cosine_curves(paths, ["method", "case"]).assign(null=random_cosine(dimension))
+    named = {(head, *key): path for key, path in paths.items()}
+    return cosine_curves(named, ["head", "method", "case"]).assign(null=random_cosine(dimension))
 
 
-def data_table(paths: Mapping[Any, Path]) -> pd.DataFrame:
+def data_table(paths: Mapping[Any, Trajectory]) -> pd.DataFrame:
     """Curves by component and head. `untrained` is the median score of that component's starts,
     which are far better than random directions: Σμ favours large variances for any μ."""
     starts = pd.DataFrame(
@@ -68,7 +69,9 @@ def data_table(paths: Mapping[Any, Path]) -> pd.DataFrame:
     return curves.join(starts.groupby("component").median(), on="component")
 
 
-def sweep_table(lengths: Mapping[Any, Path], dimensions: Mapping[Any, Path]) -> pd.DataFrame:
+def sweep_table(
+    lengths: Mapping[Any, Trajectory], dimensions: Mapping[Any, Trajectory]
+) -> pd.DataFrame:
     """The last point of each curve. Keys are a head and the length or dimension."""
     paths = {
         (swept, *key): (steps[-1:], states[-1:], target)
@@ -79,7 +82,9 @@ def sweep_table(lengths: Mapping[Any, Path], dimensions: Mapping[Any, Path]) -> 
     return cosine_curves(paths, ["swept", "head", "size"]).assign(null=nulls)
 
 
-def final_cosines(exact: Path, sampled: Path, null: Path | None = None) -> pd.DataFrame:
+def final_cosines(
+    exact: Trajectory, sampled: Trajectory, null: Trajectory | None = None
+) -> pd.DataFrame:
     """Where each run ends, by descent on the closed form and by SGD. Without a `null` path, the
     null is a random direction."""
     ends = [absolute_cosine(path[1][-1], path[2]) for path in (exact, sampled, null or sampled)]

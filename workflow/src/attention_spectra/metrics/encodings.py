@@ -15,13 +15,13 @@ CURVE = np.linspace(-3.6, 3.6, 73)
 def output_covariance_error(mu: Floats, cov: Floats, lam: float) -> Floats:
     """For each run, the relative distance from the covariance of λΣμμᵀX to σ_1 u_1 u_1ᵀ.
 
-    A run that diverged is infinitely far.
+    A run that diverged scores 1, as a head with no output does.
     """
     operator = lam * cov @ mu[:, :, None] @ mu[:, None, :]
     variances, directions = np.linalg.eigh(cov)
     top, axis = variances[:, -1], directions[:, :, -1:]
     gap = operator @ cov @ operator.mT - top[:, None, None] * axis @ axis.mT
-    return np.nan_to_num(np.linalg.matrix_norm(gap) / top, nan=np.inf)
+    return np.nan_to_num(np.linalg.matrix_norm(gap) / top, nan=1.0)
 
 
 def encoding_evidence(states: Floats, cov: Floats, lam: float) -> pd.DataFrame:
