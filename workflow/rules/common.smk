@@ -1,4 +1,4 @@
-"""Plans the run, and gives every rule its inputs, output, log and params from that plan."""
+# Plans the run, and gives every rule its inputs, output, log and params from that plan.
 
 import os
 import sys
@@ -161,7 +161,9 @@ def has_gres(rulename):
 
 onstart:
     try:
-        needed = {job.output[0] for job in workflow.dag.needrun_jobs() if job.output}
+        needed = {
+            job.output[0] for job in workflow.dag.needrun_jobs() if job.output
+        }
         preflight.check_models(PLAN, needed)
     except InputError as error:
         sys.exit(f"error: {error}")

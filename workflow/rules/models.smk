@@ -1,4 +1,4 @@
-"""Language models."""
+# Language models.
 
 
 rule model:

@@ -1,4 +1,4 @@
-"""Copies results from the cache to their stable paths: one rule for each folder."""
+# Copies results from the cache to their stable paths: one rule for each folder.
 
 for publication in RUN.publications:
 
