@@ -1,4 +1,4 @@
-"""Experiments beyond the two papers. plan/extended.py lists them."""
+# Experiments beyond the two papers. plan/extended.py lists them.
 
 
 rule experiment_walks:
@@ -33,9 +33,7 @@ rule ablation:
         ENVIRONMENT
     threads: model_threads()
     resources:
-        mem_mb=4000,
-        runtime=60,
-        gpu=gpus(),
+        **model_resources("ablation"),
     params:
         job=params_of("ablation"),
     script:

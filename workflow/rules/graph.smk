@@ -1,4 +1,4 @@
-"""The random-walk study, apart from its language models."""
+# The random-walk study, apart from its language models.
 
 
 rule family_graph:

@@ -13,7 +13,8 @@ from attention_spectra.metrics.subject import load_subject
 with task() as job:
     subject = load_subject(job.inputs, job.params["label_nodes"])
     write_state_tables(job.output, subject)
-    constants = read_table(shutil.copy(job.find("records", "constants.tsv"), job.output))
+    shutil.copy(job.find("records", "constants.tsv"), job.output)
+    constants = read_table(job.output / "constants.tsv")
     by_length = defaultdict(list)
     for record in load_all(job.inputs["records"], Record, "long-*"):
         by_length[record.walks.shape[1]].append(record)

@@ -47,6 +47,6 @@ class Record:
         coordinates = np.empty((*self.word_means.shape[:-1], words), dtype=np.float32)
         for layer, means in enumerate(self.word_means):
             filled = np.nan_to_num(means).astype(np.float64)
-            coordinates[layer] = np.linalg.qr(filled.mT, mode="r").mT
+            coordinates[layer] = np.asarray(np.linalg.qr(filled.mT, mode="r")).mT
         coordinates[:, self.counts == 0] = np.nan
         return replace(self, word_means=coordinates)

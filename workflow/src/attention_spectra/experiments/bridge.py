@@ -64,7 +64,7 @@ def measure(sources: list[Source], _settings: Settings) -> Findings:
         ).assign(layer=layers[median], alignment=scores[name][median])
         for name in ("attention head", "word means")
     ]
-    tables += [curve("scores", name, [place], scores[[name]]) for place, name in enumerate(scores)]
+    tables += [curve("scores", name, [place], scores[[name]]) for place, name in enumerate(found)]
     tables.append(level("null", "null, 99th percentile", [-0.5, len(found) - 0.5], null_99))
     evidence = {
         "layer": layers,

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -56,9 +57,10 @@ def context_axis(axes: Axes) -> None:
 
 def log_y(axes: Axes) -> None:
     """A log scale whose range follows the lines, for a band may reach zero."""
-    values = [y for line in axes.lines for y in pd.Series(line.get_ydata()) if 0 < y < float("inf")]
-    if values:
-        axes.set(yscale="log", ylim=(min(values) / 1.6, max(values) * 1.6))
+    values = np.concatenate([np.asarray(line.get_ydata(), dtype=float) for line in axes.lines])
+    values = values[np.isfinite(values) & (values > 0)]
+    if len(values):
+        axes.set(yscale="log", ylim=(values.min() / 1.6, values.max() * 1.6))
 
 
 def draw_points(axes: Axes, rows: pd.DataFrame, **style: Any) -> None:

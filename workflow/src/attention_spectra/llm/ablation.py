@@ -25,7 +25,7 @@ def chosen_heads(
             f"config key `extended.ablated_heads`: the model has {shape[0] * shape[1]} heads, "
             f"fewer than {max(counts)}; lower it"
         )
-    chosen = {}
+    chosen: dict[str, list[tuple[int, int]]] = {}
     for kind, score in {**scores, "random": np.random.default_rng(seed).random(shape)}.items():
         ranked = [divmod(int(at), shape[1]) for at in np.argsort(-score, axis=None, kind="stable")]
         chosen |= {f"{kind}-{count}": ranked[:count] for count in counts}

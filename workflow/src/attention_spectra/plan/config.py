@@ -51,7 +51,7 @@ def resolve_config(
     config: dict[str, Any] = _coerce(_merge(defaults, given), spelt, schema, "")
     for error in jsonschema.Draft202012Validator(schema).iter_errors(config):
         key = ".".join(part for part in error.absolute_path if isinstance(part, str))
-        raise _refusal(key, error.instance, error.schema)  # type: ignore[arg-type]
+        raise _refusal(key, error.instance, error.schema)
     return config
 
 

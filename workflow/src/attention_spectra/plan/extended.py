@@ -115,7 +115,7 @@ def _all_models(plan: Plan, graph: Named) -> list[Probed]:
 def _experiment(
     plan: Plan, name: str, sources: list[Probed], claims: list[str], **settings: Any
 ) -> None:
-    """Run `experiments.<name>.measure` on the sources, then draw its figure and judge its claims."""
+    """Run `experiments.<name>.measure` on the sources, draw its figure and judge its claims."""
     entries, inputs = [], []
     for source in sources:
         model, graph = model_job(plan, source.model), graph_job(plan, source.graph)
@@ -143,7 +143,7 @@ def _experiment(
         {"sources": list(dict.fromkeys(inputs))},
         code=[f"experiments/{name}.py"],
     )
-    models, graphs = ({entry[role] for entry in entries} for role in ("model", "graph"))
-    subject = entries[0]["model"] if len(models) == 1 else f"{len(models)} models"
-    subject += f" on {entries[0]['graph']}" if len(graphs) == 1 else ""
+    models, graphs = {source.model for source in sources}, {source.graph for source in sources}
+    subject = sources[0].model.label if len(models) == 1 else f"{len(models)} models"
+    subject += f" on {sources[0].graph.label}" if len(graphs) == 1 else ""
     plan.section("extended", subject, f"extended/{name}", [tables], [name], claims)

@@ -60,7 +60,7 @@ def cut_chunk(nodes: Ints, counts_before: Ints, adjacency: Floats) -> Chunk:
 def mix(chunk: Chunk, rho: tuple[float, ...], residual: bool) -> Mixture:
     same, neighbour, everything, sink = rho
     by_word = neighbour * chunk.neighbours + everything * chunk.everything[..., None]
-    blocks, tokens = np.indices(chunk.nodes.shape, sparse=True)
+    blocks, tokens = np.arange(len(chunk.nodes))[:, None], np.arange(chunk.nodes.shape[1])
     by_word[blocks, tokens, chunk.nodes] += same * chunk.same_word
     within = (by_word @ chunk.indicators) * np.tri(chunk.nodes.shape[1])
     within[blocks, tokens, tokens] += neighbour * chunk.alone + residual
