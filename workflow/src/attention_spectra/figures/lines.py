@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
 
 from attention_spectra.figures.theme import BLUE, GREEN, GREY, INK, NULL, ORANGE, band, literal
 
@@ -53,6 +53,8 @@ def layer_axis(axes: Axes) -> None:
 
 def context_axis(axes: Axes) -> None:
     axes.set(xscale="log", xlabel="Context length (words)")
+    axes.xaxis.set(major_locator=LogLocator(subs=(1, 3)), minor_formatter=NullFormatter())
+    axes.xaxis.set_major_formatter("{x:g}")
 
 
 def log_y(axes: Axes) -> None:

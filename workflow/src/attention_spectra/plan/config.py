@@ -107,7 +107,11 @@ def _coerce_mapping(
 def _hint(name: object, known: Schema, prefix: str) -> str:
     nested = [f"{k}.{inner}" for k, entry in known.items() for inner in entry.get("properties", {})]
     same = [path for path in nested if path.endswith(f".{name}")]
-    close = same or difflib.get_close_matches(str(name), [*known, *nested], n=1)
+    close = (
+        difflib.get_close_matches(str(name), list(known), n=1, cutoff=0.8)
+        or same
+        or difflib.get_close_matches(str(name), [*known, *nested], n=1)
+    )
     if close:
         return f"did you mean `{prefix}{close[0]}`?"
     return f"the keys here are {', '.join(known)}"

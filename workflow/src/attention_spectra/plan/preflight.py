@@ -49,13 +49,14 @@ def check_files(plan: Plan) -> None:
 
 def check_models(plan: Plan, needed: Collection[str]) -> None:
     """Check the models of the jobs about to run, in a process that takes its imports with it."""
-    vocabularies = [_settings(job) for job in plan.stage("vocabulary") if str(job.path) in needed]
-    if not vocabularies or not find_spec("transformers"):
+    jobs = [*plan.stage("vocabulary"), *plan.stage("ablation")]
+    pending = [_settings(job) for job in jobs if str(job.path) in needed]
+    if not pending or not find_spec("transformers"):
         return
     paths = [str(LIBRARY.parent), *filter(None, [os.environ.get("PYTHONPATH")])]
     check = subprocess.run(
         [sys.executable, "-m", "attention_spectra.checks.models"],
-        input=json.dumps(vocabularies),
+        input=json.dumps(pending),
         env={**os.environ, "PYTHONPATH": os.pathsep.join(paths)},
         stdout=subprocess.PIPE,
         text=True,

@@ -23,7 +23,9 @@ from attention_spectra.synthetic.attention import attend, cut_chunk, mix
 from attention_spectra.synthetic.latent import first_token_states, latent_limit
 from attention_spectra.synthetic.settings import DEFAULT_WEIGHTS, layer_weights
 
-CHUNK = 1024  # tokens that pass through all layers together, and stay in the processor's cache
+# Tokens that pass through all layers together, and stay in the processor's cache. It must be a
+# whole number of blocks, for only a walk's end may be padded.
+CHUNK = 1024
 
 
 def layer_states(

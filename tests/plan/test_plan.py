@@ -1,0 +1,99 @@
+import ast
+import re
+from pathlib import Path
+
+import pytest
+
+from attention_spectra import InputError
+from attention_spectra.plan.keys import LIBRARY, code_closure
+from attention_spectra.plan.names import name_all
+from attention_spectra.plan.run import plan_run
+
+PROJECT = Path(__file__).parents[2]
+SCRIPTS = PROJECT / "workflow" / "scripts"
+
+
+def planned(stage=None, **config):
+    jobs = plan_run(config, PROJECT).plan.jobs
+    return {key for key in jobs if stage in (None, key[0])}
+
+
+def test_more_placements_and_models_keep_the_existing_probes():
+    before = planned("probe")
+    assert before < planned("probe", walk={"placements": 16})
+    assert before < planned("probe", models=["a/b", "HuggingFaceTB/SmolLM2-360M"])
+
+
+def test_only_settings_that_change_a_probe_change_its_key():
+    before = planned("probe")
+    assert planned("probe", probe={"batch_size": 2}, walk={"weighting": "perron"}) == before
+    assert planned("probe", outdir="elsewhere", synthetic={"layers": 3}) == before
+    for change in ({"seed": 1}, {"device": "cpu"}, {"probe": {"dtype": "bfloat16"}}):
+        assert planned("probe", **change).isdisjoint(before)
+
+
+def test_the_summary_follows_the_target():
+    def studies(*targets):
+        return {s.study for s in plan_run({"outdir": "absent"}, PROJECT, targets).reported}
+
+    assert studies() == studies("all") == {"graph", "pca"}
+    assert studies("extended", "pca_study") == {"extended", "pca"}
+
+
+@pytest.mark.parametrize(
+    ("config", "message"),
+    [
+        ({"graphs": "gird-4x4"}, "`graphs`: gird-4x4 is not a file.*grid-4x4"),
+        ({"activations": "absent.npz"}, "`activations`"),
+        ({"activations": "a.npz", "graphs": ["ring-4", "ring-5"]}, "one graph"),
+        ({"outdir": __file__}, "`outdir`"),
+    ],
+)
+def test_inputs_that_cannot_be_planned_are_named(config, message):
+    with pytest.raises(InputError, match=message):
+        planned(**config)
+
+
+def test_names_are_safe_and_distinct():
+    named = name_all(
+        ["a/São Paulo", "b/são paulo", "org/synthetic", "x/m@step10", "東京"], ["synthetic"]
+    )
+    assert [named[0].slug, named[3].slug] == ["Sao-Paulo", "m-step10"]
+    assert len({name.slug.lower() for name in named} | {"synthetic"}) == 6
+    assert all(re.fullmatch(r"[\w.-]+", name.slug, re.ASCII) for name in named)
+
+
+def imports(path):
+    nodes = ast.walk(ast.parse(path.read_text()))
+    for node in nodes:
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            assert node.level == 0, f"cache keys do not follow the relative import in {path}"
+            yield from (node.module, *(f"{node.module}.{alias.name}" for alias in node.names))
+
+
+def test_keys_follow_every_import():
+    for path in [*SCRIPTS.glob("*.py"), *LIBRARY.rglob("*.py")]:
+        modules = {LIBRARY.parent / f"{name.replace('.', '/')}.py" for name in imports(path)}
+        assert {module for module in modules if module.is_file()} <= code_closure([path]), path
+        assert "attention_spectra" not in imports(path), (
+            f"keys do not follow the lazy names in {path}"
+        )
+
+
+def test_packages_hold_no_code_that_keys_would_miss():
+    for path in LIBRARY.glob("*/**/__init__.py"):
+        assert len(ast.parse(path.read_text()).body) == 1, path
+
+
+@pytest.mark.parametrize("package", ["graphs", "metrics", "claims", "figures", "report"])
+def test_consumers_reach_no_producer(package):
+    roots = (LIBRARY / package).rglob("*.py")
+    reached = code_closure(roots)
+    assert not {path.parent.name for path in reached if path.parents[1] == LIBRARY} & {
+        "llm",
+        "pca",
+        "synthetic",
+    }
+    assert not any("torch" in imports(path) for path in reached)

@@ -1,0 +1,61 @@
+"""Records with a known answer, for the tests of metrics, claims and figures."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from attention_spectra import load_graph, spectrum
+from attention_spectra.graphs.trials import study_trials
+from attention_spectra.graphs.vocabulary import Vocabulary
+from attention_spectra.metrics.subject import Subject
+from attention_spectra.synthetic.controls import control_record
+from attention_spectra.synthetic.study import simulate_trial
+
+WALK = {"seed": 0, "noise": 0.05, "windows": 5, "window_width": "auto"}
+MODEL = {
+    "seed": 0,
+    "layers": 4,
+    "deep_layers": 16,
+    "dimension": 32,
+    "weights": [0.5, 0.4, 0.05, 0.05],
+    "activation": "identity",
+    "residual": False,
+    "long_lengths": [4000],
+}
+
+
+def as_graph(graph):
+    return load_graph(graph) if isinstance(graph, str) else graph
+
+
+def trials_of(graph, condition, placements=4, length=800):
+    vocabulary = Vocabulary(graph.words, length)
+    return [
+        trial
+        for placement in range(placements)
+        for trial in study_trials(graph, vocabulary, placement, WALK)
+        if trial.condition == condition
+    ]
+
+
+def synthetic_subject(graph="grid-4x4", placements=4, length=800, **settings):
+    graph = as_graph(graph)
+    clean, shuffled = (trials_of(graph, name, placements, length) for name in ("clean", "shuffled"))
+    return Subject(
+        graph,
+        spectrum(graph),
+        [simulate_trial(graph, trial, MODEL | settings) for trial in clean],
+        [simulate_trial(graph, trial, MODEL | settings) for trial in shuffled],
+        [control_record(graph, trial, trial.placement) for trial in clean],
+    )
+
+
+def with_means(subject, means_of):
+    """The clean records, with `means_of(record, rng)` for their word means."""
+    rng = np.random.default_rng(1)
+    clean = [replace(record, word_means=means_of(record, rng)) for record in subject.clean]
+    return replace(subject, clean=clean)
+
+
+def noise_like(record, rng):
+    return rng.standard_normal(record.word_means.shape)
