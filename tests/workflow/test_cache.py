@@ -1,0 +1,144 @@
+import os
+import shutil
+import signal
+import time
+
+import pytest
+from study import Study, jobs_in
+
+pytestmark = pytest.mark.workflow
+
+GEOMETRY = "figures/graph/geometry.py"
+SUMMING_UP = {"claims", "page", "all", "graph_study"}
+
+
+def computing(jobs):
+    return {rule for rule in jobs if rule not in SUMMING_UP and not rule.startswith("publish")}
+
+
+def dates(folder):
+    return {path: path.stat().st_mtime_ns for path in folder.rglob("*") if path.is_file()}
+
+
+def test_a_second_run_does_nothing(study):
+    before = dates(study.results)
+    assert "Nothing to be done" in study.run()
+    assert dates(study.results) == before
+
+
+def test_the_console_names_jobs_and_not_their_files(finished):
+    assert "probe ring-6.tiny-" in finished.output
+    assert "lab/tiny: 100%" in finished.output
+    assert ".pdf" not in finished.output
+
+
+def test_editing_a_plot_only_redraws(study):
+    study.edit(GEOMETRY)
+    pending = study.pending()
+    assert computing(pending) == {"figures"}
+    assert pending["figures"] == 2
+
+
+def test_editing_a_module_of_the_probe_reruns_the_probe_alone(study):
+    study.edit("llm/measure.py")
+    assert computing(study.pending()) == {"probe", "probe_metrics", "figures"}
+
+
+def test_a_changed_parameter_is_noticed_without_snakemakes_records(study):
+    study.forget()
+    assert study.pending() == {}
+    study.configure(walk={"noise": 0.2})
+    pending = computing(study.pending())
+    assert {"walks", "probe", "synthetic"} <= pending
+    assert not {"model", "pca_training"} & pending
+
+
+def test_a_restored_cache_with_new_dates_reruns_nothing(study):
+    study.forget()
+    # Every input becomes newer than what was made from it.
+    for age, path in enumerate(sorted(study.root.rglob("*"), key=os.path.getmtime)):
+        os.utime(path, (time.time() - 2 * age,) * 2)
+    assert study.pending() == {}
+
+
+def test_a_result_path_follows_the_config_and_going_back_costs_nothing(study):
+    target = "results/figures/graph/ring-6/synthetic/layer_convergence.tsv"
+    table, original = study.folder / target, study.tables()
+    before = table.read_bytes()
+    study.configure(synthetic={"weights": [0.2, 0.7, 0.05, 0.05]})
+    study.forget()
+    study.run(target)
+    assert table.read_bytes() != before
+
+    study.configure()
+    ran = jobs_in(study.run())
+    assert all(rule == "all" or rule.startswith("publish") for rule in ran)
+    assert study.tables() == original
+
+
+def test_a_graph_is_added_and_dropped_without_touching_anything_else(study):
+    kept = dates(study.results / "cache") | dates(study.results / "figures")
+    study.configure(graphs=["path-5", "ring-6"])
+    assert jobs_in(study.run())["probe"] == 1
+    added = study.results / "figures" / "graph" / "path-5"
+    assert (added / "tiny" / "geometry.png").is_file()
+    assert kept.items() <= dates(study.results).items()
+
+    mine = [added / "tiny" / "notes.txt", study.results / "draft.pdf"]
+    for file in mine:
+        file.write_text("mine")
+    study.configure()
+    assert not computing(jobs_in(study.run()))
+    assert list(dates(added)) == mine[:1]
+    assert mine[1].read_text() == "mine"
+    assert "path-5" not in (study.results / "claims.tsv").read_text()
+
+
+def test_a_cache_copied_elsewhere_redraws_without_the_model(finished, tmp_path):
+    laptop = Study(tmp_path, finished.source, hub_cache=tmp_path / "no models")
+    shutil.copytree(finished.results / "cache", laptop.results / "cache", copy_function=shutil.copy)
+    laptop.edit(GEOMETRY)
+    assert computing(jobs_in(laptop.run())) == {"figures"}
+    assert laptop.tables() == finished.tables()
+
+
+@pytest.fixture(scope="module")
+def killed(tmp_path_factory, source, hub_cache):
+    """A fresh run, killed once its probe has written a record, and then run again."""
+    study = Study(tmp_path_factory.mktemp("killed"), source, hub_cache)
+    hold = study.folder / "hold"
+    hold.touch()
+    with (study.project / "workflow" / "scripts" / "probe.py").open("a") as script:
+        script.write(
+            "    import os, time\n    while os.path.exists('hold'):\n        time.sleep(1)\n"
+        )
+    process = study.start("results/figures/graph/ring-6/tiny/geometry.tsv")
+    try:
+        while not list(study.results.glob("cache/probe/.*/*.npz")):
+            assert process.poll() is None, process.stdout.read()
+            time.sleep(0.1)
+        study.rival = study.run(succeeds=False)
+    finally:
+        os.killpg(process.pid, signal.SIGKILL)
+        process.communicate()
+    study.left, study.left_locks = list(study.results.glob("cache/probe/*")), study.locks()
+    hold.unlink()
+    study.run()
+    return study
+
+
+def test_a_living_run_keeps_its_lock(killed):
+    assert "cannot be locked" in killed.rival
+
+
+def test_a_killed_job_leaves_no_result_and_the_next_run_finishes(killed):
+    assert killed.left_locks
+    assert [path.name[0] for path in killed.left] == ["."]
+    (result,) = (killed.results / "cache" / "probe").iterdir()
+    assert (result / "job.json").is_file()
+    assert not killed.locks()
+
+
+def test_two_fresh_runs_give_identical_tables(killed, finished):
+    assert len(finished.tables()) > 20
+    assert killed.tables() == finished.tables()

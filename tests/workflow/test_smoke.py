@@ -1,0 +1,55 @@
+"""Everything once, on a real pretrained model."""
+
+import json
+import os
+import re
+
+import pandas as pd
+import pytest
+from study import jobs_in
+
+pytestmark = [pytest.mark.workflow, pytest.mark.hub]
+
+# These need a user's own files, or are commands of their own. Other tests run them.
+ELSEWHERE = {
+    *("file_graph", "word_list", "imported_states", "imported_metrics", "pca_table"),
+    *("graph_study", "pca_study", "export_walks", "verify", "record", "prune"),
+}
+STATES = ["double_convergence", "geometry", "energy"]
+FIGURES = {
+    "graph/grid-4x4/SmolLM2-135M": [*STATES, "noise_robustness", "attention_types"],
+    "graph/grid-4x4/synthetic": [*STATES, "context_convergence", "layer_convergence"],
+    "pca": [
+        *("landscape", "softmax_alignment", "linear_alignment", "wishart_alignment", "oja"),
+        *("concentration", "encodings", "wasserstein", "sweeps"),
+    ],
+    "extended/*": [
+        *("emergence", "transition_scaling", "semantic_prior", "head_ablation", "rival_operators"),
+        *("off_walk", "filter_response", "noise_sweep", "model_scaling", "bridge"),
+    ],
+}
+COLUMNS = "claim subject statement measured low high null criterion verdict"
+
+
+def test_the_smoke_config_runs_every_rule_and_keeps_the_contract(fresh):
+    fresh.environment = {name: os.environ.get(name) for name in ("HF_HUB_OFFLINE", "HF_HUB_CACHE")}
+    ran = jobs_in(fresh.run("all", "extended", configfile="config/smoke.yaml"))
+
+    sources = [fresh.project / "Snakefile", *fresh.project.glob("workflow/rules/*.smk")]
+    rules = {
+        name for file in sources for name in re.findall(r"^rule (\w+):", file.read_text(), re.M)
+    }
+    assert rules - set(ran) == ELSEWHERE
+    for folder, names in FIGURES.items():
+        for pattern in (f"{name}.{kind}" for name in names for kind in ("pdf", "png", "tsv")):
+            (file,) = fresh.results.glob(f"figures/{folder}/{pattern}")
+            assert file.stat().st_size > 0
+    claims = pd.read_csv(fresh.results / "claims.tsv", sep="\t")
+    assert list(claims) == COLUMNS.split()
+    assert set(claims["verdict"]) <= {"holds", "fails", "inconclusive", "not applicable"}
+    assert {"graph-geometry", "softmax-recovers-pc", "bridge"} <= set(claims["claim"])
+    provenance = json.loads((fresh.results / "provenance.json").read_bytes())
+    (model,) = fresh.results.glob("cache/model/*/model.json")
+    assert json.loads(model.read_bytes())["commit"] in json.dumps(provenance)
+    assert "SmolLM2-135M" in (fresh.results / "report.html").read_text(encoding="utf-8")
+    assert fresh.pending("all", "extended", configfile="config/smoke.yaml") == {}

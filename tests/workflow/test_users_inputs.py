@@ -1,0 +1,69 @@
+import os
+import shutil
+
+import numpy as np
+import pandas as pd
+import pytest
+from tiny_models import save_tiny_model
+
+pytestmark = pytest.mark.workflow
+
+STATIONS = ["north", "east", "south", "west", "centre"]
+ODD = "mes données {v2}"
+
+
+def write_edges(path, pairs):
+    path.parent.mkdir(exist_ok=True)
+    rows = [f"{STATIONS[a]},{STATIONS[b]}\n" for a, b in pairs]
+    path.write_text("source,target\n" + "".join(rows))
+
+
+def ring(nodes):
+    return [(node, (node + 1) % nodes) for node in range(nodes)]
+
+
+def test_a_model_folder_and_two_edge_lists_with_one_awkward_name(fresh):
+    first, second = f"{ODD}/métro {{a}}.csv", "other/métro {a}.csv"
+    write_edges(fresh.folder / first, ring(5))
+    write_edges(fresh.folder / second, [*ring(4), (0, 2)])
+    model = save_tiny_model(fresh.folder / ODD / "modèle {1}", STATIONS, context=128)
+    fresh.configure(models=[f"{ODD}/{model.name}"], graphs=[first, second], outdir="résultats 1")
+    fresh.run("graph_study")
+
+    outdir = fresh.folder / "résultats 1"
+    words = [pd.read_csv(t, sep="\t") for t in outdir.glob("figures/graph/*/modele-1/words.tsv")]
+    assert sorted(table["word"].nunique() for table in words) == [4, 5]
+    assert all(set(table["word"]) <= set(STATIONS) for table in words)
+    assert pd.read_csv(outdir / "claims.tsv", sep="\t")["subject"].nunique() == 4
+
+    # New content under an old date is noticed, and only for the file that has it.
+    write_edges(fresh.folder / second, ring(4))
+    os.utime(fresh.folder / second, (0, 0))
+    assert fresh.pending("graph_study")["probe"] == 1
+    write_edges(fresh.folder / second, [*ring(4), (0, 2)])
+    shutil.rmtree(model)
+    save_tiny_model(model, STATIONS, context=128, seed=1)
+    assert fresh.pending("graph_study")["probe"] == 2
+
+
+def test_states_from_elsewhere_and_a_table(study):
+    random = np.random.default_rng(0)
+    words = (study.results / "walks" / "ring-6" / "clean.0.txt").read_text().split()
+    # The walk opens by listing the ring's words in order, and each state is its place on a circle.
+    angles = np.array([words.index(word) for word in words]) * np.pi / 3
+    circle = np.stack([np.cos(angles), np.sin(angles), 0 * angles, 0 * angles], axis=1)
+    states = circle + random.normal(0, 0.01, (3, *circle.shape))
+    (study.folder / ODD).mkdir()
+    np.savez(study.folder / ODD / "états.npz", activations=states, words=np.array(words))
+    rows = pd.DataFrame(random.normal(size=(200, 4)) * [5, 3, 2, 1], columns=[*"abcd"])
+    rows.to_csv(study.folder / ODD / "table.csv", index=False)
+
+    study.run("--config", f"activations={ODD}/états.npz", f"data={ODD}/table.csv")
+
+    figures = study.results / "figures"
+    for name in ("double_convergence", "geometry", "energy"):
+        assert (figures / "graph" / "ring-6" / "etats" / f"{name}.pdf").is_file()
+    assert len(pd.read_csv(figures / "data" / "table" / "data_alignment.tsv", sep="\t")) > 0
+    claims = pd.read_csv(study.results / "claims.tsv", sep="\t")
+    imported = claims[claims["subject"].str.startswith("états")].set_index("claim")
+    assert float(imported.loc["graph-geometry", "measured"]) > 0.95
