@@ -98,6 +98,7 @@ def test_a_placement_has_no_say_in_its_own_layer():
         1,
         1,
     ]
+    assert held_out_layers(np.ones((2, 3))).tolist() == [2, 2]
     assert held_out_layers(np.array([[1.0, 0, 0]])).tolist() == [2]
 
 

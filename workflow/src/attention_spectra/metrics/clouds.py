@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from attention_spectra.core.arrays import Floats, Ints
-from attention_spectra.core.windows import cloud_windows
+from attention_spectra.core.windows import PAPER_WINDOW, cloud_windows
 from attention_spectra.metrics.alignment import present_words, subspace_alignment
 from attention_spectra.metrics.layouts import (
     graph_rows,
@@ -37,7 +37,8 @@ def cloud_table(subject: Subject) -> pd.DataFrame:
     labels, shades, panels = subject.labels(record), node_shades(reference), []
     for start, stop in cloud_windows(record.windows):
         # Position 0 is the sink where a model has no BOS, and would dwarf every other token.
-        inside = (record.sample_positions >= max(start, 1)) & (record.sample_positions < stop)
+        lowest = max(start, stop - PAPER_WINDOW, 1)
+        inside = (record.sample_positions >= lowest) & (record.sample_positions < stop)
         nodes = record.walks[0, record.sample_positions[inside]]
         window = record.windows[:, 1].tolist().index(stop)
         for layer, states in zip(record.sample_layers, record.sample_states, strict=True):
@@ -48,6 +49,5 @@ def cloud_table(subject: Subject) -> pd.DataFrame:
             )
             rows = pd.concat([graph_rows(panel, graph, means, labels, shades), cloud.round(4)])
             score = subspace_alignment(record.word_means[layer, window], target)
-            first = record.sample_positions[inside].min() + 1
-            panels.append(rows.assign(layer=layer, first=first, context=stop, alignment=score))
+            panels.append(rows.assign(layer=layer, first=lowest + 1, context=stop, alignment=score))
     return pd.concat(panels)

@@ -28,7 +28,8 @@ def held_out_layers(alignments: Floats) -> Ints:
     if placements == 1:
         return np.array([layers - 1])
     known = np.nan_to_num(alignments)
-    return np.asarray((known.sum(axis=0) - known).argmax(axis=1))
+    others = (known.sum(axis=0) - known).round(9)
+    return np.asarray(layers - 1 - others[:, ::-1].argmax(axis=1))  # the deepest of a tie
 
 
 @dataclass(frozen=True, eq=False)

@@ -18,7 +18,9 @@ MEASURED = ("model", "shuffled walk", "previous-token control")
 
 def _name_axes(axes: Axes, components: int, first: str, second: str) -> None:
     if components > 2:
-        axes.set(xlabel=f"View of {components} tied axes, 1", ylabel="View 2")
+        axes.set(
+            xlabel=f"Axis 1 of a view of {components}", ylabel=f"Axis 2 of a view of {components}"
+        )
     else:
         axes.set(xlabel=f"{first} (rotated)", ylabel=f"{second} (rotated)")
 
