@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 import shlex
 from collections import Counter
 from collections.abc import Collection, Mapping
@@ -15,6 +16,7 @@ from attention_spectra.plan.jobs import Job, Plan, Section
 SUMMARY_FILES = ["claims.tsv", "claims.tex", "provenance.json", "report.html"]
 PAGE_FILES = ["errata.md", *(f"templates/page.{kind}" for kind in ("html", "css", "js"))]
 VERDICTS = ("holds", "fails", "inconclusive", "not applicable")
+_PLAIN_NAME = re.compile(r"(?!(true|false|nan|inf|infinity)$)[a-z/][\w/.-]*", re.IGNORECASE)
 
 
 def add_summary(plan: Plan, sections: list[Section]) -> list[Job]:
@@ -89,7 +91,11 @@ def _changed(config: Mapping[str, Any], defaults: Mapping[str, Any]) -> dict[str
 
 def _typed(value: Any) -> str:
     """JSON is YAML, so Snakemake reads it back, and its quotes keep `2024_01` a name."""
-    return json.dumps(value, ensure_ascii=False)
+    text = json.dumps(value, ensure_ascii=False)
+    if not isinstance(value, str):
+        return text
+    # Snakemake strips quotes from a value's very ends.
+    return value if _PLAIN_NAME.fullmatch(value) else f" {text} "
 
 
 def repeat_arguments(

@@ -1,0 +1,94 @@
+"""A small cache, written by hand, from which the page renders without any model."""
+
+import json
+import math
+from types import SimpleNamespace
+
+import numpy as np
+import pandas as pd
+import pytest
+from PIL import Image
+
+from attention_spectra.core.tsv import write_table
+from attention_spectra.plan.keys import LIBRARY
+from attention_spectra.report.page import render_page
+from attention_spectra.report.provenance import provenance
+from attention_spectra.report.rows import read_rows
+
+WORDS = ["<b>", "$x$", "</script>", "=1+1", "NA", "007"]
+SUBJECTS = {"</script><b>$x$ on ring": 6, "=1+1 on a triangle": 3, "large" * 30: 200}
+
+
+def ring_frames(count):
+    """Three layers and two windows. The first window lacks node 0, and layer 0 is scrambled."""
+    rng, angles = np.random.default_rng(count), np.arange(count) * 2 * np.pi / count
+    frames = []
+    for layer in range(3):
+        for context in (50, 2000):
+            x, y = np.array([np.cos(angles), np.sin(angles)]) + rng.normal(size=(2, count)) * (
+                2 - layer
+            )
+            if context == 50:
+                x[0] = y[0] = np.nan
+            columns = {
+                "label": [*WORDS, *(f"w{node}" for node in range(count))][:count],
+                "shade": np.linspace(0, 1, count),
+                "neighbours": [f"{(n - 1) % count} {(n + 1) % count}" for n in range(count)],
+                "layer": layer,
+                "context": context,
+                "scored": layer == 2,
+                "alignment": math.nan if context == 50 else 0.25 * (layer + 1),
+            }
+            frames.append(pd.DataFrame({**columns, "x": x.round(3), "y": y.round(3)}))
+    return pd.concat(frames)
+
+
+def add_section(cache, index, study, subject, figure, claims):
+    tables, drawing = cache / f"metrics/s{index}", cache / f"figures/s{index}"
+    for folder in (tables, drawing):
+        folder.mkdir(parents=True)
+        about = {"packages": {"numpy": f"2.{index % 2}"}, "seconds": 1.0}
+        (folder / "job.json").write_text(json.dumps(about))
+    Image.new("RGB", (1540, 600), "#dde").save(drawing / f"{figure}.png")
+    (drawing / f"{figure}.pdf").write_bytes(b"%PDF" + bytes(range(index, 256)))
+    write_table(drawing / f"{figure}.tsv", pd.DataFrame({"word": WORDS, "é": index}))
+    words = {"placement": [0, 0, 1], "node": ["<b>", "=1+1", "x"], "word": ["$x$", "NA", "later"]}
+    write_table(drawing / "words.tsv", pd.DataFrame(words))
+    return {
+        "study": study,
+        "subject": subject,
+        "folder": f"{study}/s{index}",
+        "figures": [figure],
+        "claims": claims,
+        "attachments": ["words.tsv"] if index == 0 else [],
+        "drawing": f"figures/s{index}",
+        "tables": [f"metrics/s{index}"],
+        "lineage": [f"figures/s{index}", f"metrics/s{index}", "probe/absent"],
+    }
+
+
+@pytest.fixture(scope="session")
+def report(tmp_path_factory):
+    cache = tmp_path_factory.mktemp("cache")
+    sections, claims = [], []
+    for index, (subject, count) in enumerate(SUBJECTS.items()):
+        names = ["graph-geometry", "denoising"][: 2 if index == 0 else 1]
+        sections.append(add_section(cache, index, "graph", subject, "geometry", names))
+        write_table(cache / f"metrics/s{index}/explorer.tsv", ring_frames(count))
+        claims += [(name, subject, "fails" if name == "denoising" else "holds") for name in names]
+    sections.append(add_section(cache, 3, "extended", "gpt2", "oja", ["oja-equivalence"]))
+    claims += [("oja-equivalence", f"gpt2: {case}", "inconclusive") for case in ("ring", "tree")]
+    (cache / "metrics/s0/notices.txt").write_text("The word <b> was kept\n")
+    numbers = {"measured": 0.8125, "low": 0.75, "high": math.inf, "null": math.nan}
+    table = pd.DataFrame(claims, columns=["claim", "subject", "verdict"])
+    write_table(cache / "claims.tsv", table.assign(statement="It is so", criterion="<1", **numbers))
+    rows = read_rows(cache / "claims.tsv", sections)
+    jobs = sorted({job for section in sections for job in section["lineage"]})
+    facts = provenance(cache, jobs, {"graphs": ["<b>.csv"]}, "all", LIBRARY.parents[2])
+    edges = [("probe", "metrics"), ("metrics", "figures"), ("figures", "page")]
+    path = cache / "report.html"
+    page = render_page(cache, sections, rows, facts, edges, [cache / "claims.tsv"])
+    path.write_text(page, encoding="utf-8")
+    return SimpleNamespace(
+        path=path, cache=cache, rows=rows, facts=facts, words=WORDS, subjects=SUBJECTS
+    )

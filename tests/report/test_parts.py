@@ -1,0 +1,86 @@
+import json
+import math
+import re
+from dataclasses import replace
+from itertools import combinations
+
+import numpy as np
+import pytest
+
+from attention_spectra.report.dag import stage_diagram
+from attention_spectra.report.macros import latex_macros, subject_keys
+from attention_spectra.report.provenance import code_revision, provenance
+from attention_spectra.report.rows import number
+from attention_spectra.report.texts import FOLDER, read_caption, read_errata
+
+
+@pytest.mark.parametrize(
+    ("value", "text"),
+    [(0.8, "0.800"), (-3.2e-9, "−3.20e−9"), (99.97, "100"), (0.0, "0"), (-math.inf, "−∞")],
+)
+def test_numbers(value, text):
+    assert number(value) == text
+
+
+def test_cases_belong_to_their_section(report):
+    assert [(row.section, row.case) for row in report.rows[-2:]] == [
+        ("gpt2", "ring"),
+        ("gpt2", "tree"),
+    ]
+    assert report.rows[2].subject == "=1+1 on a triangle"
+
+
+def test_every_caption_and_erratum_is_read():
+    for file in (FOLDER / "captions").glob("*.rst"):
+        assert read_caption(file.stem).drawn, file.name
+    numbered = re.findall(r"^\d+\. ", (FOLDER / "errata.md").read_text("utf-8"), re.MULTILINE)
+    assert len(read_errata()) == 2
+    assert sum(map(len, read_errata().values())) == len(numbered) > 0
+
+
+def test_macros_are_safe_and_distinct_for_any_subject(report):
+    subjects = ["a_b", "a%b", "a\n\\input{b}", "東京", "大阪", "#$&~^"]
+    keys = subject_keys(subjects)
+    assert len(set(keys.values())) == len(subjects)
+    assert all(re.fullmatch(r"[A-Za-z0-9.-]+", key) for key in keys.values())
+    text = latex_macros([replace(report.rows[0], subject=s, low=-2e-7) for s in subjects])
+    assert text.isascii()
+    assert r"\input{b}" not in text
+    defined = dict(re.findall(r"claim/graph-geometry/a-b/(\w+)\\endcsname\{(.*)\}", text))
+    assert defined == {
+        "measured": r"\ensuremath{0.812}",
+        "low": r"\ensuremath{-2.00\times10^{-7}}",
+        "high": r"\ensuremath{\infty}",
+        "null": r"\mbox{--}",
+        "verdict": "holds",
+    }
+
+
+def test_the_diagram_runs_forward_without_overlap():
+    edges = [("a", "b"), ("b", "c"), ("a", "c"), ("c", "z"), ("a", "d"), ("d", "z"), ("b", "b")]
+    diagram = stage_diagram([*edges, ("z", "y"), ("y", "z")])
+    x = {box.label: box.x for box in diagram.boxes}
+    assert x["a"] < x["b"] < x["c"] == x["d"] < x["y, z"]
+    assert len(diagram.paths) == 5
+    for one, other in combinations(diagram.boxes, 2):
+        assert one.x != other.x or abs(one.y - other.y) >= 24
+
+
+def test_provenance_says_what_was_used_and_what_is_absent(tmp_path):
+    (tmp_path / "Snakefile").write_text("one")
+    for name, release in (("model/m", "1"), ("probe/p", "2")):
+        (tmp_path / name).mkdir(parents=True)
+        about = {"packages": {"torch": release}, "seconds": 1}
+        (tmp_path / name / "job.json").write_text(json.dumps(about))
+    (tmp_path / "model/m/model.json").write_text('{"name": "org/m", "commit": "abc"}')
+    source = {"device": "a card", "dtype": "bfloat16"}
+    for placement in range(2):
+        np.savez(tmp_path / f"probe/p/clean.{placement}.npz", fields=json.dumps({"source": source}))
+    facts = provenance(tmp_path, ["model/m", "probe/p", "walks/w"], {}, "all", tmp_path)
+    assert facts["models"][0]["commit"] == "abc"
+    assert facts["devices"] == [{"job": "probe/p", **source}]
+    assert facts["packages"]["torch"] == ["1", "2"]
+    assert facts["absent_jobs"] == ["walks/w"]
+    assert facts["code"]["commit"] is None
+    (tmp_path / "Snakefile").write_text("two")
+    assert code_revision(tmp_path)["digest"] != facts["code"]["digest"]

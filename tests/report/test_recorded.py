@@ -1,0 +1,73 @@
+import math
+from dataclasses import replace
+
+import pytest
+
+from attention_spectra.core.errors import InputError
+from attention_spectra.report.recorded import END, START, read_recorded, verify, write_record
+
+STUDIES = {"graph", "extended"}
+
+
+@pytest.fixture
+def recorded(report, tmp_path):
+    (tmp_path / "config").mkdir()
+    (values,) = write_record(tmp_path, report.rows, report.facts)
+    return read_recorded(values)
+
+
+@pytest.mark.parametrize(
+    ("change", "said"),
+    [
+        ({}, None),
+        ({"measured": 0.82}, None),
+        ({"measured": 0.84}, "measured 0.8125 -> 0.84"),
+        ({"measured": math.nan}, "measured 0.8125 -> nan"),
+        ({"high": 0.9}, "high inf -> 0.9"),
+        ({"null": 0.0}, "null nan -> 0"),
+        ({"verdict": "fails"}, "verdict holds -> fails"),
+        ({"subject": "new"}, "appeared: graph-geometry (new)"),
+        ({"subject": "new"}, "vanished: graph-geometry (</script>"),
+    ],
+)
+def test_differences_are_named(report, recorded, change, said):
+    rows = [replace(report.rows[0], **change), *report.rows[1:]]
+    agrees, text = verify(recorded, rows, report.facts["config"], STUDIES)
+    assert agrees == (said is None)
+    assert (said or "all 6 claims agree") in text
+    assert "not the recorded one" not in text
+
+
+def test_a_wide_interval_widens_the_tolerance(report, recorded):
+    recorded["claims"][0] |= {"high": "1.75"}
+    for measured, expected in ((0.9, True), (0.92, False)):
+        rows = [replace(report.rows[0], measured=measured, high=1.75), *report.rows[1:]]
+        assert verify(recorded, rows, report.facts["config"], STUDIES)[0] == expected
+
+
+def test_another_config_is_named_and_extended_is_optional(report, recorded):
+    rows = [row for row in report.rows if row.study == "graph"]
+    agrees, text = verify(recorded, rows, {"graphs": ["ring-5"], "outdir": "there"}, {"graph"})
+    assert agrees
+    assert "graphs is ['ring-5'], recorded with ['<b>.csv']" in text
+    assert "outdir" not in text
+    assert "Not compared: 2" in text
+
+
+def test_only_the_marked_part_of_the_docs_is_replaced(report, recorded, tmp_path):
+    page = tmp_path / "docs" / "verdicts.md"
+    page.parent.mkdir()
+    page.write_text(f"above\n{START}\nstale\n{END}\nbelow\n")
+    write_record(tmp_path, report.rows, report.facts)
+    text = page.read_text("utf-8")
+    assert text.startswith(f"above\n{START}") and text.endswith(f"{END}\nbelow\n")
+    assert "stale" not in text and "<b>" not in text
+    assert "| `oja-equivalence` | gpt2: tree | 0.812 | [0.750, ∞] | – | inconclusive |" in text
+    page.write_text("no markers")
+    with pytest.raises(InputError, match="no place for the table"):
+        write_record(tmp_path, report.rows, report.facts)
+
+
+def test_a_missing_record_says_how_to_make_one(tmp_path):
+    with pytest.raises(InputError, match="`record`"):
+        read_recorded(tmp_path / "recorded.json")
