@@ -1,4 +1,4 @@
-"""From tables to figures, verdicts and the report."""
+# From tables to figures, verdicts and the report.
 
 import atexit
 from itertools import combinations

@@ -31,7 +31,7 @@ def stage_diagram(edges: Sequence[Sequence[str]]) -> Diagram:
     """An arrow that a longer route implies is left out."""
     # Jobs form no cycle, but their stages can; such stages share a box.
     merged = nx.condensation(nx.DiGraph([(source, target) for source, target in edges]))
-    labels = {node: ", ".join(sorted(names)) for node, names in merged.nodes(data="members")}
+    labels = {node: ", ".join(sorted(merged.nodes[node]["members"])) for node in merged}
     graph = nx.transitive_reduction(merged)
     columns: list[list[Any]] = [sorted(c) for c in nx.topological_generations(graph.reverse())][
         ::-1
@@ -39,7 +39,8 @@ def stage_diagram(edges: Sequence[Sequence[str]]) -> Diagram:
     column_of = {node: index for index, column in enumerate(columns) for node in column}
 
     # A long arrow gets a place of its own in each column that it crosses, so it hits no box.
-    routes, routed = [], nx.DiGraph()
+    routes = []
+    routed: nx.DiGraph[Any] = nx.DiGraph()
     for source, target in sorted(graph.edges):
         crossed = [(target, index) for index in range(column_of[source] + 1, column_of[target])]
         for place in crossed:
@@ -57,7 +58,8 @@ def stage_diagram(edges: Sequence[Sequence[str]]) -> Diagram:
         top = (height - ROW * (len(column) - 1)) / 2
         ys |= {node: top + ROW * index for index, node in enumerate(column)}
 
-    places, x = {}, 1.0
+    places: dict[Any, Box] = {}
+    x = 1.0
     for column in columns:
         width = round(LETTER * max(len(labels.get(node, "")) for node in column) + PADDING)
         places |= {node: Box(labels.get(node, ""), x, ys[node], width) for node in column}

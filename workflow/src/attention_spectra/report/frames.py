@@ -8,7 +8,7 @@ import pandas as pd
 
 def _listed(values: Any) -> Any:
     """JSON has no NaN."""
-    return np.where(np.isfinite(values), values, None).tolist()  # type: ignore[call-overload]
+    return np.where(np.isfinite(values), values, np.array(None)).tolist()
 
 
 def explorer_frames(subject: str, table: pd.DataFrame) -> dict[str, Any]:

@@ -70,7 +70,7 @@ def _picture(png: Path) -> dict[str, Any]:
 def _panel(cache: Path, section: Section, name: str, rows: Sequence[Row]) -> dict[str, Any]:
     """One subject's version of a figure."""
     folder = cache / section["drawing"]
-    related = set(section["claims"]) & set(CLAIMS_OF_FIGURE.get(name, section["claims"]))
+    related = set(section["claims"]) & set(CLAIMS_OF_FIGURE.get(name, [*section["claims"]]))
     return {
         "subject": section["subject"],
         "picture": _picture(folder / f"{name}.png"),

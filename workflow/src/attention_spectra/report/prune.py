@@ -29,8 +29,8 @@ def unused_paths(outdir: Path, used: Collection[str]) -> list[Path]:
         if temporary := TEMPORARY.fullmatch(folder.name):
             stale = not _is_running(int(temporary[1]))
         else:
-            ours = JOB.fullmatch(folder.name) and (folder / "job.json").is_file()
-            stale = bool(ours) and f"{folder.parent.name}/{folder.name}" not in used
+            whole = JOB.fullmatch(folder.name) and (folder / "job.json").is_file()
+            stale = bool(whole) and f"{folder.parent.name}/{folder.name}" not in used
         if stale and folder.is_dir():
             unused.append(folder)
     for log in outdir.glob("logs/*/*.log"):
