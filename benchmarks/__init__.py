@@ -1,0 +1,1 @@
+"""Each fast path beside its baseline: `python -m benchmarks`. See docs/benchmarks.md."""

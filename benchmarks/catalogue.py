@@ -1,0 +1,96 @@
+"""Which sides make up each benchmark, and at what size."""
+
+import sys
+from argparse import Namespace
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from benchmarks.harness import PROJECT, Benchmark, Side
+from benchmarks.peer import peer_python
+
+DEFAULT = (
+    "probe-overhead",
+    "probe-vs-eager",
+    "probe-vs-transformerlens",
+    "probe-scaling",
+    "synthetic-vs-dense",
+    "synthetic-scaling",
+    "sgd-vs-full-attention",
+)
+ON_REQUEST = ("probe-overhead-tuned", "pipeline-overhead")
+
+
+def benchmarks_named(name: str, options: Namespace, scratch: Path) -> Iterator[Benchmark]:
+    if name.startswith("probe-"):
+        return _probe(name, options)
+    if name == "pipeline-overhead":
+        return _pipeline(options, scratch)
+    return _theory(name, options)
+
+
+def _probe(name: str, options: Namespace) -> Iterator[Benchmark]:
+    tokens, short, long = (160, 32, 256) if options.quick else (2560, 1024, 8192)
+    # Two passes in bfloat16 that round differently drift apart over a model's depth.
+    tolerance = 1e-3 if options.device == "cpu" else 0.1
+
+    def side(function: str, **arguments: int) -> Side:
+        given = {"model": options.model, "device": options.device, "tokens": tokens, **arguments}
+        return Side(f"benchmarks.probes:{function}", given, patience=0 if options.quick else 15)
+
+    def against(baseline: str, theirs: Side) -> Benchmark:
+        return Benchmark(name, baseline, side("ours"), theirs, tolerance=tolerance)
+
+    if name == "probe-overhead":
+        yield against("plain SDPA forward pass", side("plain"))
+    elif name == "probe-overhead-tuned":
+        yield against("plain SDPA forward pass with our CPU settings", side("plain", tuned=True))
+    elif name == "probe-vs-eager":
+        yield against("eager attentions and hidden states", side("eager"))
+    elif name == "probe-scaling":
+        ours, theirs = (side("ours", tokens=n, compared_tokens=short) for n in (short, long))
+        baseline = f"{long} against {short} tokens; memory above the weights"
+        yield Benchmark(name, baseline, ours, theirs, tolerance=tolerance, above_setup=True)
+    elif options.model.startswith("random-"):
+        print("notice: TransformerLens needs a hub model, so its row is left out", file=sys.stderr)
+    elif python := peer_python():
+        yield against("TransformerLens hooks", replace(side("transformerlens"), python=python))
+
+
+def _theory(name: str, options: Namespace) -> Iterator[Benchmark]:
+    def side(function: str, **arguments: int | str) -> Side:
+        return Side(f"benchmarks.{function}", arguments, patience=0 if options.quick else 4)
+
+    if name == "synthetic-vs-dense":
+        tokens = 512 if options.quick else 8192
+        ours = side("synthetic:ours", tokens=tokens, compared_tokens=tokens)
+        theirs = side("synthetic:dense", tokens=tokens)
+        yield Benchmark(name, "dense attention matrix built once", ours, theirs, tolerance=1e-9)
+    elif name == "synthetic-scaling":
+        short, long = (2000, 20_000) if options.quick else (100_000, 1_000_000)
+        ours, theirs = (
+            side("synthetic:ours", tokens=n, compared_tokens=short) for n in (short, long)
+        )
+        yield Benchmark(name, f"{long} against {short} tokens", ours, theirs, tolerance=1e-9)
+    else:
+        steps = 5 if options.quick else 100
+        ours, theirs = (
+            side("sgd:training", device=options.device, steps=steps, full=full)
+            for full in (False, True)
+        )
+        yield Benchmark(name, "autograd through the L x L softmax", ours, theirs, ("seconds",))
+
+
+def _pipeline(options: Namespace, scratch: Path) -> Iterator[Benchmark]:
+    file = options.configfile or (PROJECT / "config" / "smoke.yaml" if options.quick else None)
+
+    def side(function: str, outdir: Path, patience: float = 0) -> Side:
+        arguments = {"outdir": str(outdir.resolve()), "configfile": file and str(file.resolve())}
+        return Side(f"benchmarks.pipeline:{function}", arguments, patience)
+
+    outdir = options.keep or scratch / "snakemake"
+    ours, theirs = side("fresh", outdir), side("one_process", scratch / "direct")
+    yield Benchmark("pipeline-overhead", "its scripts in one process", ours, theirs, ("seconds",))
+    ours = side("idle", outdir, patience=5)
+    theirs = Side("benchmarks.pipeline:empty", {"folder": str(scratch)}, patience=5)
+    yield Benchmark("pipeline-idle", "Snakemake on an empty workflow", ours, theirs, ("seconds",))

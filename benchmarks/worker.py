@@ -1,0 +1,84 @@
+"""The process that measures one side. The harness starts it."""
+
+import ctypes
+import gc
+import json
+import platform
+import resource
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import Any
+
+import numpy as np
+import psutil
+
+from benchmarks.harness import Work
+
+MEGABYTE = 1e6
+STATUS = Path("/proc/self/status")
+
+
+def _cuda() -> Any:
+    """`torch.cuda` if this side uses a card."""
+    torch = sys.modules.get("torch")
+    return torch.cuda if torch and torch.cuda.is_initialized() else None
+
+
+def _wait_for_cards() -> None:
+    if cuda := _cuda():
+        for card in range(cuda.device_count()):
+            cuda.synchronize(card)
+
+
+def reset_peak() -> int:
+    """Forget the peak of loading, and return the bytes held now."""
+    gc.collect()
+    if cuda := _cuda():
+        for card in range(cuda.device_count()):
+            cuda.reset_peak_memory_stats(card)
+        return peak()
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)
+    with suppress(OSError):  # only Linux can do this
+        Path("/proc/self/clear_refs").write_text("5")
+    return psutil.Process().memory_info().rss
+
+
+def peak() -> int:
+    if cuda := _cuda():
+        return sum(cuda.max_memory_allocated(card) for card in range(cuda.device_count()))
+    if STATUS.exists():
+        return 1024 * int(STATUS.read_text().partition("VmHWM:")[2].split()[0])
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss  # in bytes on macOS
+
+
+def timed(work: Work) -> tuple[float, Any]:
+    _wait_for_cards()
+    started = time.perf_counter()
+    result = work.run()
+    _wait_for_cards()
+    return time.perf_counter() - started, result
+
+
+def main(function: str, arguments: dict[str, Any], patience: float, output: str) -> None:
+    work = resolve_name(function)(**arguments)
+    held = reset_peak()
+    seconds, result = timed(work)
+    most, times = peak(), [seconds]
+    numbers = work.numbers(result)
+    del result
+    while sum(times) < patience:
+        times.append(timed(work)[0])
+    costs: dict[str, Any] = {
+        "seconds": min(times),
+        "peak_mb": most / MEGABYTE,
+        "added_mb": (most - held) / MEGABYTE,
+    }
+    np.savez(output, **numbers, **{f"cost_{name}": cost for name, cost in costs.items()})
+
+
+if __name__ == "__main__":
+    main(*json.loads(sys.argv[1]))
