@@ -50,6 +50,8 @@ def test_what_is_submitted_names_the_site_and_finds_its_job_again(study):
     variables = study.variables() | {"SLURM_JOB_ID": "1"}
     del variables["HF_HUB_OFFLINE"]
     command = wrapped.removeprefix("--wrap=")
+    words = shlex.split(command)
+    Path(words[words.index("--wait-for-files") + 1]).mkdir()  # the run's own, gone with it
     subprocess.run(["bash", "-c", command], cwd=study.folder, env=variables, check=True)
     assert (probe / "job.json").is_file()
     assert (study.folder / "offline").read_text() == "1\n"

@@ -64,12 +64,12 @@ def git_url_of(project):
 
 
 @pytest.mark.optional
-@pytest.mark.parametrize("source", [wheel_of, git_url_of])
-def test_an_installed_copy_runs_in_an_empty_folder(fresh, source):
+@pytest.mark.parametrize("package", [wheel_of, git_url_of])
+def test_an_installed_copy_runs_in_an_empty_folder(fresh, package):
     home = fresh.root / "environment"
     venv.create(home, with_pip=True)
     checkout = fresh.project.rename(fresh.root / "checkout")
-    call(home / "bin" / "pip", "install", "--quiet", "--no-deps", source(checkout))
+    call(home / "bin" / "pip", "install", "--quiet", "--no-deps", package(checkout))
     shutil.rmtree(checkout)
     # The dependencies are borrowed, since PyTorch alone takes a minute to unpack.
     (packages,) = home.glob("lib/*/site-packages")
