@@ -1,4 +1,4 @@
-"""Attention Spectra. The defaults are in config/config.yaml; README.md says how to run it."""
+# Attention Spectra. The defaults are in config/config.yaml; README.md says how to run it.
 
 from snakemake.utils import min_version
 
@@ -19,27 +19,37 @@ rule all:
     default_target: True
     input:
         published(RUN.study("graph", "pca")),
+    message:
+        "done"
 
 
 rule graph_study:
     """The random-walk study, arXiv 2507.13540."""
     input:
         published(RUN.study("graph")),
+    message:
+        "done"
 
 
 rule pca_study:
     """The attention-PCA study, arXiv 2605.18315."""
     input:
         published(RUN.study("pca")),
+    message:
+        "done"
 
 
 rule extended:
     """Experiments beyond the two papers. Not part of `all`."""
     input:
         published(RUN.study("extended")),
+    message:
+        "done"
 
 
 rule export_walks:
     """The walks as text, for a model that runs elsewhere."""
     input:
         published(RUN.exports),
+    message:
+        "done"

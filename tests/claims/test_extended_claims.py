@@ -15,7 +15,10 @@ SUPPORT = {
         [{"alignment": 0.2}, {"energy": 1.1}, {"accuracy_gain": -0.1}],
     ),
     "transition": ({"graph": "grid", "gain": 0.5, "bend": 0.1}, [{"gain": -0.1}, {"bend": -0.1}]),
-    "transition_scaling": ({"exponent": 1.0}, [{"exponent": -0.5}]),
+    "transition_scaling": (
+        {"exponent": 1.0, "graph": "grid", "gain": 0.5, "bend": 0.1},
+        [{"exponent": -0.5}],
+    ),
     "semantic_prior": (
         {"usual_in_first_pair": 0.9, "new_in_second_pair": 0.9, "null": 1 / 3},
         [{"usual_in_first_pair": 0.1}, {"new_in_second_pair": 0.1}],
@@ -33,6 +36,10 @@ SUPPORT = {
     "filter_response": (
         {"correlation": 0.4, "shuffled_correlation": -0.3},
         [{"correlation": -0.1}, {"shuffled_correlation": 0.5}],
+    ),
+    "filter_strength": (
+        {"strength": 1.0, "shuffled_strength": 0.0},
+        [{"strength": 0.3}, {"strength": 3.0}],
     ),
     "filter_by_layer": (
         {"layer_correlation": 0.4, "shuffled_layer_correlation": 0.0},
@@ -92,3 +99,8 @@ def test_model_scaling(sizes, verdict):
     worse = {"parameters": sizes[0], "alignment": 0.5, "accuracy": 0.3, "excess_errors": 90.0}
     better = {"parameters": sizes[1], "alignment": 0.8, "accuracy": 0.6, "excess_errors": 20.0}
     assert verdicts(claims.model_scaling(pd.concat([table(worse), table(better, 8)]))) == {verdict}
+
+
+def test_a_break_that_is_no_transition_does_not_scale():
+    saturating = table(SUPPORT["transition_scaling"][0] | {"bend": -0.1})
+    assert claims.transition_scaling(saturating).verdict == "inconclusive"

@@ -104,6 +104,8 @@ def test_semantics_suppressed(subject, window, verdict):
         shuffled=with_means(subject, noise_like).clean,
     )
     assert claims.semantics_suppressed(semantics_evidence(read, alone)).verdict == verdict
+    sink = replace(alone, attention_share=np.tile([0.0, 0, 1], (8, 2, 1)))
+    assert claims.semantics_suppressed(semantics_evidence(read, sink)).verdict == "not applicable"
 
 
 def test_denoising():

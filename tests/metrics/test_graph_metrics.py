@@ -1,6 +1,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import stats
 from scipy.linalg import subspace_angles
@@ -9,9 +10,11 @@ from subjects import synthetic_subject, trials_of
 
 from attention_spectra import InputError, alignment, load_graph, spectrum
 from attention_spectra.metrics.alignment import permutation_null
+from attention_spectra.metrics.convergence import steps_above_floor
 from attention_spectra.metrics.energy import mode_energy, relative_energy
 from attention_spectra.metrics.geometry import compression
 from attention_spectra.metrics.intervals import mean_interval, median_interval
+from attention_spectra.metrics.jackknife import pseudo_values
 from attention_spectra.metrics.layouts import component_layout, reference_layout
 from attention_spectra.metrics.predictions import denoising_evidence
 from attention_spectra.metrics.semantics import semantic_correlation
@@ -139,3 +142,17 @@ def test_intervals_match_scipy_and_cover():
     assert np.isnan(mean_interval(values[:3]).low)
     medians = [median_interval(row) for row in noise(1, (2000, 10))]
     assert 0.95 < np.mean([interval.low < 0 < interval.high for interval in medians]) < 0.99
+
+
+def test_the_jackknife_of_a_mean_gives_back_the_blocks():
+    blocks = noise(0, 4)
+    left_out = pd.DataFrame({"mean": [np.delete(blocks, k).mean() for k in range(4)]})
+    rows = pseudo_values(pd.DataFrame({"mean": [blocks.mean()]}), left_out, ["mean"])
+    np.testing.assert_allclose(rows["mean"], blocks)
+
+
+@pytest.mark.parametrize(
+    ("ratios", "steps"), [([9, 6, 3, 1, 2], 2), ([9, 1, 1, 1, 1], 1), ([1, 2, 4, 8, 9], 4)]
+)
+def test_the_decay_is_measured_above_the_floor(ratios, steps):
+    assert steps_above_floor(np.array(ratios)) == steps

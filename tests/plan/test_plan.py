@@ -1,10 +1,12 @@
 import ast
+import os
 import re
 from pathlib import Path
 
 import pytest
 
 from attention_spectra import InputError
+from attention_spectra.plan import keys
 from attention_spectra.plan.keys import LIBRARY, code_closure
 from attention_spectra.plan.names import name_all
 from attention_spectra.plan.run import plan_run
@@ -97,3 +99,24 @@ def test_consumers_reach_no_producer(package):
         "synthetic",
     }
     assert not any("torch" in imports(path) for path in reached)
+
+
+def test_another_tokenizer_is_only_for_the_users_own_models():
+    jobs = plan_run({"models": "a/b", "probe": {"tokenizer": "x/y"}}, PROJECT).plan.stage("model")
+    assert [job.params["model"] for job in jobs if job.params["tokenizer"]] == ["a/b"]
+
+
+def test_a_large_file_is_read_again_only_when_it_changes(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(keys, "LARGE_FILE", 1)
+    (tmp_path / ".snakemake").mkdir()
+    file, digest = tmp_path / "weights", keys.content_digest.__wrapped__
+    file.write_text("one")
+    first, before = digest(file), file.stat()
+    with monkeypatch.context() as unreadable:
+        unreadable.setattr(keys, "_file_digest", None)
+        assert digest(file) == first
+    while file.stat().st_ctime_ns == before.st_ctime_ns:  # the clock ticks coarsely
+        file.write_text("two")
+        os.utime(file, ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert digest(file) != first

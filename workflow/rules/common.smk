@@ -45,6 +45,9 @@ try:
 except InputError as error:
     sys.exit(f"error: {error}")
 
+# Threads that spin while they wait slow a model severalfold when anything else needs a core.
+os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+
 PLAN = RUN.plan
 SUBMITS = ARGUMENTS.executor not in (None, "local", "dryrun", "touch")
 USES_CONDA = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method

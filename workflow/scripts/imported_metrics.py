@@ -8,5 +8,5 @@ from attention_spectra.metrics.subject import load_subject
 
 with task() as job:
     subject = load_subject(job.inputs, job.params["label_nodes"])
-    blocks = load_all(job.inputs["records"], Record, "block")
-    write_state_tables(job.output, subject, replace(subject, clean=blocks, one_placement=True))
+    parts = load_all(job.inputs["records"], Record, "left-out")
+    write_state_tables(job.output, subject, replace(subject, clean=parts, one_placement=True))

@@ -1,10 +1,12 @@
 from pathlib import Path
 
+import numpy as np
+
 from adapter import task
 from attention_spectra.core.activations import load_activations
 from attention_spectra.core.arrays import load, save
 from attention_spectra.graphs.graph import Graph
-from attention_spectra.graphs.imported import read_walk, record_of_states, window_blocks
+from attention_spectra.graphs.imported import read_walk, record_of_states, without_each_block
 from attention_spectra.graphs.trials import configured_windows
 from attention_spectra.graphs.vocabulary import listed_words
 
@@ -17,6 +19,6 @@ with task() as job:
         configured_windows(graph, len(walk), job.params),
     )
     save(job.output / "clean.0.npz", record_of_states(words, walk, states, windows).compact())
-    for index, block in enumerate(window_blocks(windows[-1])):
-        record = record_of_states(words, walk, states, block[None])
-        save(job.output / f"block.{index}.npz", record.compact())
+    for index, kept in enumerate(without_each_block(windows[-1])):
+        record = record_of_states(words, walk[kept], states[:, kept], np.array([[0, len(kept)]]))
+        save(job.output / f"left-out.{index}.npz", record.compact())

@@ -36,6 +36,10 @@ def check_job(stage: str, params: Mapping[str, Any]) -> None:
         fitting_length(params["length"], len(graph.words))
     elif stage == "file_graph":
         graph_of(params)
+    elif stage == "spectrum" and params["weighting"] == "perron":
+        from attention_spectra.graphs.spectra import spectrum
+
+        spectrum(graph_of(params["graph"]), "perron")
     elif stage == "synthetic":
         from attention_spectra.synthetic.settings import check_study
 

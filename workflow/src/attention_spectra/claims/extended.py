@@ -63,12 +63,16 @@ def transition(table: pd.DataFrame) -> Cases:
 
 def transition_scaling(table: pd.DataFrame) -> Claim:
     exponent = mean_interval(table.groupby("placement")["exponent"].first())
+    # Two pieces find a break in any curve, and it moves with size even where there is none.
+    real = all(claim.verdict == Verdict.HOLDS for claim in transition(table).values())
+    verdict = above(exponent, 0) if real else Verdict.INCONCLUSIVE
     return Claim(
         "The break in accuracy comes later on larger graphs",
         exponent,
         0.0,
-        "The exponent of the break's position in the number of nodes is above 0",
-        above(exponent, 0) if table["nodes"].nunique() > 1 else Verdict.NOT_APPLICABLE,
+        "The exponent of the break's position in the number of nodes is above 0, where "
+        "`transition` holds on every graph",
+        verdict if table["nodes"].nunique() > 1 else Verdict.NOT_APPLICABLE,
     )
 
 
@@ -179,8 +183,19 @@ def _predicted_gain(rows: pd.DataFrame, column: str, statement: str, over: str) 
 
 
 def filter_response(rows: pd.DataFrame) -> Claim:
-    statement = "Blocks favour the graph frequencies that their attention shares predict"
+    statement = "Blocks favour low graph frequencies, as any attention to neighbours would"
     return _predicted_gain(rows, "correlation", statement, "gain")
+
+
+def filter_strength(rows: pd.DataFrame) -> Claim:
+    strength = mean_interval(rows["strength"])
+    return Claim(
+        "The model filters about as strongly as its attention shares predict",
+        strength,
+        rows["shuffled_strength"].mean(),
+        "The measured tilt over the predicted, summed over blocks, is between 1/2 and 2",
+        all_of(above(strength, 0.5), below(strength, 2)),
+    )
 
 
 def filter_by_layer(rows: pd.DataFrame) -> Claim:

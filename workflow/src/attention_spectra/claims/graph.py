@@ -48,13 +48,14 @@ def graph_geometry(placements: pd.DataFrame) -> Claim:
 def semantics_suppressed(placements: pd.DataFrame) -> Claim:
     change = mean_interval(placements["change"])
     beyond = mean_interval(placements["change"] - placements["shuffled_change"])
+    verdict = all_of(below(change, 0), below(beyond, 0))
     return Claim(
         "Context erases the words' own meaning",
         change,
         placements["shuffled_change"].mean(),
         "Late minus early correlation with context-free distances is below 0 and the shuffled "
         "walk's",
-        all_of(below(change, 0), below(beyond, 0)),
+        Verdict.NOT_APPLICABLE if placements["alone_is_sink"].any() else verdict,
     )
 
 

@@ -21,10 +21,14 @@ def _beginning(record: Record, length: int) -> Record:
 
 
 def _outcomes(source: Source, start: int, stop: int) -> pd.DataFrame:
-    """Predictions are kept for every position, and means only for windows: the nearest is used."""
+    """Predictions are kept for every position, and means only for windows, between which
+    alignment is interpolated in log context.
+    """
     subject = source.subject
     stops = subject.clean[0].windows[:, 1]
-    window = int(np.abs(np.log(stops / stop)).argmin())
+    by_window = [
+        source.alignments(subject.scored_means(subject.clean, w)) for w in range(len(stops))
+    ]
     errors = denoising_evidence(
         source.graph, [_beginning(r, stop) for r in source.records("noisy")]
     )
@@ -35,8 +39,9 @@ def _outcomes(source: Source, start: int, stop: int) -> pd.DataFrame:
             "parameters": source.parameters,
             "placement": range(len(subject.clean)),
             "context": stop,
-            "alignment_context": stops[window],
-            "alignment": source.alignments(subject.scored_means(subject.clean, window)),
+            "alignment": [
+                np.interp(np.log(stop), np.log(stops), own) for own in np.transpose(by_window)
+            ],
             "accuracy": probability[..., start:stop].mean(axis=(1, 2)),
             "excess_errors": errors["model_errors"] - errors["input_errors"],
         }
@@ -48,9 +53,7 @@ def measure(sources: list[Source], _settings: Settings) -> Findings:
     start, stop = shortest.subject.clean[0].windows[-1]
     outcomes = [_outcomes(s, start, stop) for s in sorted(sources, key=lambda s: s.parameters)]
     curves = [
-        curve(name, own["model"][0], own["parameters"][:1], own[[name]]).assign(
-            context=own["alignment_context" if name == "alignment" else "context"][0]
-        )
+        curve(name, own["model"][0], own["parameters"][:1], own[[name]]).assign(context=stop)
         for own in outcomes
         for name in MEASURES
     ]

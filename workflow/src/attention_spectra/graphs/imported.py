@@ -60,7 +60,7 @@ def record_of_states(words: tuple[str, ...], walk: Ints, states: Floats, windows
     return Record(words, walk[None], windows, counts, means, layers, positions, samples)
 
 
-def window_blocks(window: Ints) -> Ints:
-    """Consecutive parts of a window, which stand in for independent walks."""
-    edges = np.linspace(window[0], window[1], BLOCKS + 1).round().astype(np.int64)
-    return np.column_stack([edges[:-1], edges[1:]])
+def without_each_block(window: Ints) -> list[Ints]:
+    """The window's positions, less each of its consecutive blocks in turn."""
+    positions = np.arange(*window)
+    return [np.setdiff1d(positions, block) for block in np.array_split(positions, BLOCKS)]

@@ -65,8 +65,8 @@ def high_low_ratios(states: Floats | None, modes: Spectrum) -> Floats:
 def steps_above_floor(ratios: Floats) -> int:
     """The layers before the ratio first comes within twice its minimum. A ratio that starts there
     has no decay to set apart, and all its layers count."""
-    steps = int((ratios <= 2 * np.nanmin(ratios)).argmax()) - 1
-    return steps if steps > 0 else len(ratios) - 1
+    arrival = int((ratios <= 2 * np.nanmin(ratios)).argmax())
+    return max(arrival - 1, 1) if arrival else len(ratios) - 1
 
 
 def _bounds(constants: pd.DataFrame) -> Floats:

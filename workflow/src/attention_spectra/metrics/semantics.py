@@ -28,6 +28,10 @@ def semantics_evidence(subject: Subject, alone: Record) -> pd.DataFrame:
     """For each placement, the correlation in the last window minus that in the first."""
     hops = np.asarray(shortest_path(subject.graph.adjacency > 0, unweighted=True))
 
+    # With no BOS, a word read alone is the first token, whose state is the sink's.
+    shares = alone.attention_share
+    alone_is_sink = shares is not None and bool(shares[..., 2].min() > 0.9999)
+
     def change(record: Record, layer: int) -> float:
         own = alone.word_means[layer, 0, [alone.words.index(word) for word in record.words]]
         early, late = (
@@ -38,6 +42,7 @@ def semantics_evidence(subject: Subject, alone: Record) -> pd.DataFrame:
     return pd.DataFrame(
         {
             "placement": range(len(subject.clean)),
+            "alone_is_sink": alone_is_sink,
             "change": list(map(change, subject.clean, subject.layers)),
             "shuffled_change": list(map(change, subject.shuffled, subject.layers)),
         }

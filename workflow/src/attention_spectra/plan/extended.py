@@ -59,7 +59,8 @@ def add_extended_study(plan: Plan) -> None:
     _experiment(plan, "rival_operators", sources, ["operator-identified", "rival-operators"])
 
     _experiment(plan, "off_walk", [appended], ["off-walk"])
-    _experiment(plan, "filter_response", [standard], ["filter-response", "filter-by-layer"])
+    claims = ["filter-response", "filter-strength", "filter-by-layer"]
+    _experiment(plan, "filter_response", [standard], claims)
     _experiment(
         plan, "noise_sweep", [read("noisy", levels=levels)], ["noise-tolerance"], levels=levels
     )

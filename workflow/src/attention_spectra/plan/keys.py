@@ -9,6 +9,8 @@ from functools import cache
 from pathlib import Path
 
 LIBRARY = Path(__file__).resolve().parents[1]
+LARGE_FILE = 50_000_000
+REMEMBERED = Path(".snakemake", "digests")
 _IMPORT = re.compile(
     r"^[ \t]*((?:from|import) attention_spectra\b[^(\n]*(?:\([^)]*\))?)", re.MULTILINE
 )
@@ -18,14 +20,27 @@ def digest(value: object) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]
 
 
+def _file_digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
 @cache
 def content_digest(path: Path) -> str:
     """Of a file's bytes, or of the names and bytes of the visible files directly in a folder."""
     if path.is_dir():
         files = [f for f in path.iterdir() if f.is_file() and not f.name.startswith(".")]
         return digest({file.name: content_digest(file) for file in files})
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+    status = path.stat()
+    if status.st_size < LARGE_FILE or not REMEMBERED.parent.is_dir():
+        return _file_digest(path)
+    # Weights are too large to read at every start. Unlike the date, ctime cannot be set back.
+    state = [str(path.resolve()), status.st_size, status.st_mtime_ns, status.st_ctime_ns]
+    note = REMEMBERED / digest(state)
+    if not note.is_file() or len(known := note.read_text()) != 64:
+        REMEMBERED.mkdir(exist_ok=True)
+        note.write_text(known := _file_digest(path))
+    return known
 
 
 @cache

@@ -48,7 +48,9 @@ def graph_job(plan: Plan, graph: Named) -> Job:
 
 def model_job(plan: Plan, model: Named) -> Job:
     """A hub model is keyed as typed, and a folder by its files."""
-    tokenizer = plan.config["probe"]["tokenizer"]
+    # The hub models of the further experiments keep their own tokenizers.
+    users_own = model.typed in plan.config["models"] or Path(model.typed).expanduser().is_dir()
+    tokenizer = plan.config["probe"]["tokenizer"] if users_own else "auto"
     names = {"model": model.typed, "tokenizer": None if tokenizer == "auto" else tokenizer}
     paths = {role: Path(name).expanduser() for role, name in names.items() if name}
     folders = {role: str(path) for role, path in paths.items() if path.is_dir()}

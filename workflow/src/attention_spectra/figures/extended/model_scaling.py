@@ -25,11 +25,10 @@ def draw(table: pd.DataFrame) -> Figure:
             style = {"color": PALETTE[index % len(PALETTE)], "marker": "os^Dv"[index % 5]}
             draw_points(axes, own, label=literal(str(model)), **style)
         axes.axhline(rows.loc[rows["context"].isna(), "y"].mean(), label="null", **NULL)
-        contexts = "–".join(
-            dict.fromkeys(f"{c:.0f}" for c in models["context"].agg(["min", "max"]))
-        )
         axes.set(
-            xscale="log", xlim=(smallest / 1.4, largest * 1.4), title=f"After {contexts} words"
+            xscale="log",
+            xlim=(smallest / 1.4, largest * 1.4),
+            title=f"After {table['context'].max():.0f} words",
         )
         axes.set(xlabel="Parameters (millions)", ylabel=label)
         axes.xaxis.set_major_locator(
