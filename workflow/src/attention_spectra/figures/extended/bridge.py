@@ -25,6 +25,6 @@ def draw(table: pd.DataFrame) -> Figure:
     draw_lines(scores, table, "null")
     names = [name.replace(" ", "\n") for name in methods["series"]]
     scores.set_xticks(methods["x"], names, size=6.5)
-    scores.set(ylabel="Alignment", ylim=(0, 1.12), title="All placements")
-    scores.legend(loc="upper right", borderaxespad=0)
+    scores.set(ylabel="Alignment", ylim=(0, 1.02), title="All placements")
+    scores.legend(loc="lower left", handlelength=1.4, borderaxespad=0.2)
     return figure

@@ -31,6 +31,7 @@ def draw(table: pd.DataFrame) -> Figure:
     by_frequency.set(
         xlabel="Eigenvalue λ (smooth modes on the right)", ylabel="Relative log gain per block"
     )
+    by_frequency.locator_params(axis="x", nbins=5)
     layer_axis(by_layer)
     by_layer.set_ylabel("Tilt: slope of log gain in λ")
     for axes in (by_frequency, by_layer):

@@ -2,7 +2,7 @@
 
 import pandas as pd
 from matplotlib.figure import Figure
-from matplotlib.ticker import LogLocator, NullFormatter
+from matplotlib.ticker import LogLocator, NullLocator
 
 from attention_spectra.figures.lines import draw_points
 from attention_spectra.figures.theme import NULL, PALETTE, literal, panels
@@ -18,6 +18,7 @@ def draw(table: pd.DataFrame) -> Figure:
     figure, grid = panels(1, 3, height=2.6)
     millions = table.assign(x=table["x"] / 1e6)
     smallest, largest = millions["x"].min(), millions["x"].max()
+    steps = (1, 1.5, 2, 3, 5, 7) if largest < 5 * smallest else (1, 3)
     for axes, (panel, label) in zip(grid, LABELS.items(), strict=True):
         rows = millions[millions["panel"] == panel]
         models = rows[rows["context"].notna()]
@@ -31,10 +32,11 @@ def draw(table: pd.DataFrame) -> Figure:
             title=f"After {table['context'].max():.0f} words",
         )
         axes.set(xlabel="Parameters (millions)", ylabel=label)
-        axes.xaxis.set_major_locator(
-            LogLocator(subs=(1, 2, 5) if largest < 10 * smallest else (1,))
+        axes.xaxis.set(
+            major_locator=LogLocator(subs=steps),
+            major_formatter="{x:g}",
+            minor_locator=NullLocator(),
         )
-        axes.xaxis.set(major_formatter="{x:g}", minor_formatter=NullFormatter())
     for axes in grid[:2]:
         axes.set_ylim(0, 1.02)
     figure.legend(*grid[0].get_legend_handles_labels(), loc="outside lower center", ncols=5)
