@@ -38,7 +38,7 @@ def emergence(table: pd.DataFrame) -> Cases:
     return {
         graph: _beyond_chance(
             rows,
-            "With context, neighbours draw together, accuracy rises and the graph appears",
+            "With context, accuracy rises and the graph appears, neighbours lying close",
             "; energy is below chance; accuracy has risen",
             below(mean_interval(rows["energy"]), 1),
             _positive(rows["accuracy_gain"]),

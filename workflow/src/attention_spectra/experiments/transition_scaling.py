@@ -67,8 +67,10 @@ def measure(sources: list[Source], _settings: Settings) -> Findings:
     power_law = np.exp(
         np.log(breaks).mean() + exponents.mean() * (np.log(sizes) - np.log(sizes).mean())
     )
+    geometric = curve("break", "break", sizes, np.log(breaks))
+    geometric[["y", "low", "high"]] = np.exp(geometric[["y", "low", "high"]].to_numpy())
     curves += [
-        curve("break", "break", sizes, breaks),
+        geometric,
         curve("power law", "power law", sizes, power_law).assign(exponent=exponents.mean()),
         curve("gain", "model", sizes, by_size["gain"].to_numpy()),
     ]

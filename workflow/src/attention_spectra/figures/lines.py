@@ -74,4 +74,5 @@ def draw_points(axes: Axes, rows: pd.DataFrame, **style: Any) -> None:
 def shared_legend(figure: Figure, grid: Sequence[Axes], columns: int = 5) -> None:
     """One entry for each series in any of the axes, below the figure."""
     lines = {line.get_label(): line for axes in grid for line in axes.lines}
-    figure.legend(handles=list(lines.values()), loc="outside lower center", ncols=columns)
+    named = [line for label, line in lines.items() if not str(label).startswith("_")]
+    figure.legend(handles=named, loc="outside lower center", ncols=columns)

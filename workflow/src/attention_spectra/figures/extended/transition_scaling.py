@@ -8,8 +8,8 @@ from attention_spectra.figures.lines import (
     context_axis,
     draw_lines,
     draw_points,
-    log_y,
     series_names,
+    shared_legend,
 )
 from attention_spectra.figures.theme import BLUE, NULL, THEORY, panels, shades
 
@@ -31,17 +31,16 @@ def draw(table: pd.DataFrame) -> Figure:
 
     law = table[table["panel"] == "power law"]
     draw_points(breaks, table[table["panel"] == "break"], color=BLUE)
-    breaks.plot(law["x"], law["y"], label=f"exponent {law['exponent'].mean():.2f}", **THEORY)
-    log_y(breaks)
-    breaks.set(ylabel="Break (words of context)", title="Position of the break")
-    breaks.legend(loc="lower right")
+    label = f"power law, exponent {law['exponent'].mean():.2f}".replace("-", "−")
+    breaks.plot(law["x"], law["y"], label=label, **THEORY)
+    breaks.set(yscale="log", ylabel="Break (words of context)", title="Position of the break")
 
     draw_points(gain, table[table["panel"] == "gain"], color=BLUE)
     gain.axhline(0, label="null, one piece", **NULL)
     gain.set(ylabel="Held-out error removed (share)", title="Two pieces against one")
-    gain.legend(loc="best")
     for axes in (breaks, gain):
         axes.set(xscale="log", xlabel="Nodes")
         axes.set_xticks(law["x"], [f"{nodes:.0f}" for nodes in law["x"]])
         axes.set_xticks([], minor=True)
+    shared_legend(figure, [breaks, gain])
     return figure
