@@ -41,10 +41,13 @@ class Visibility:
     first_on_host: list[int]  # so that no layer waits for the device
 
     def spans(self, size: int) -> list[tuple[slice, slice]]:
-        """Runs of queries, each with the keys that any of them sees."""
+        """Runs of queries, each with the keys that any of them sees.
+
+        The last comes first: arrays that shrink reuse freed memory, where growing ones cannot.
+        """
         tokens = len(self.first_on_host)
         runs = [slice(start, min(start + size, tokens)) for start in range(0, tokens, size)]
-        return [(rows, slice(min(self.first_on_host[rows]), rows.stop)) for rows in runs]
+        return [(rows, slice(min(self.first_on_host[rows]), rows.stop)) for rows in runs[::-1]]
 
     def hidden(self, rows: slice, columns: slice, device: torch.device) -> Tensor:
         """(query, key)"""

@@ -31,17 +31,17 @@ class BlindTypes:
 def blind_types(typing: Typing, visibility: Visibility) -> BlindTypes:
     nodes, device = typing.nodes, typing.nodes.device
     positions = torch.arange(nodes.shape[1], device=device)
-    spread = []
+    spread = typing.relations.new_empty(*nodes.shape, 2)
     for rows, columns in visibility.spans(GPU_ROWS):
         keys = positions[columns]
         others = ~visibility.hidden(rows, columns, device)
         others &= (keys > 0) & (keys < positions[rows, None] - 1)
         counts = typing.between(rows, columns).mul_(others[:, None]).sum(-1)
-        spread.append(counts / others.sum(-1, keepdim=True).clamp(min=1))
+        spread[:, rows] = counts / others.sum(-1, keepdim=True).clamp(min=1)
     return BlindTypes(
         own=typing.relations[nodes, :, nodes],
         previous=typing.relations[nodes, :, nodes.roll(1, 1)],
-        spread=torch.cat(spread, 1),
+        spread=spread,
     )
 
 
