@@ -36,7 +36,7 @@ def _probe(name: str, options: Namespace) -> Iterator[Benchmark]:
 
     def side(function: str, **arguments: int) -> Side:
         given = {"model": options.model, "device": options.device, "tokens": tokens, **arguments}
-        return Side(f"benchmarks.probes:{function}", given, patience=0 if options.quick else 15)
+        return Side(f"benchmarks.probes:{function}", given, patience=0 if options.quick else 40)
 
     def against(baseline: str, theirs: Side) -> Benchmark:
         return Benchmark(name, baseline, side("ours"), theirs, tolerance=tolerance)
