@@ -133,11 +133,19 @@ def test_tables_that_resemble_another_form(path, text, expected):
         ("a,b/b,b/b,c", "'b', have an edge to themselves"),
         ("a,b/b,c/c,A", "'a' and 'A'"),
         ("from,to,km/a,b,3/b,c,4", "left out the column 'km'"),
+        ("0,1/0,2/2,3/3,1", "line 1 was read as the edge 0 – 1"),
+        ("0,1,2/0,2,0.5/2,3,0.5/3,1,4", "line 1 was read as the edge 0 – 1"),
     ],
 )
 def test_decisions_are_announced(path, caplog, text, said):
     read(path, text)
     assert said in caplog.text
+
+
+@pytest.mark.parametrize("text", ["0 1/0 2/2 3", "from,to/0,1/0,2/2,3", "0,1/a,b/b,c"])
+def test_an_edge_that_cannot_be_pandas_header_passes_in_silence(path, caplog, text):
+    read(path, text)
+    assert "pandas" not in caplog.text
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from attention_spectra.core.delimited import Row, Sheet, as_name
-from attention_spectra.core.errors import InputError
+from attention_spectra.core.errors import InputError, notice
 from attention_spectra.core.numerals import decimal_mark, read_number
 from attention_spectra.graphs.edge_columns import (
     NAME_THE_COLUMNS,
@@ -15,11 +15,17 @@ from attention_spectra.graphs.edge_columns import (
 from attention_spectra.graphs.edges import Edge, graph_from_edges
 from attention_spectra.graphs.graph import Graph
 
+_UNNAMED = (["0", "1"], ["0", "1", "2"])  # pandas' default headers, which are valid edges too
 _WEIGHT_ATTRIBUTE = re.compile(r"""['"]weight['"]: *(?:np\.\w+\()?'?([^,}')]*)""", re.IGNORECASE)
 
 
 def read_edge_list(sheet: Sheet, head: list[Row]) -> Graph:
     columns = find_columns(sheet, head)
+    if columns.header is None and sheet.delimiter in (",", "\t") and head[0].cells in _UNNAMED:
+        notice(
+            f"{sheet.path}: line {head[0].line} was read as the edge 0 – 1; if it is the header "
+            "that pandas gives unnamed columns, remove it"
+        )
     try:
         return graph_from_edges(sheet.path, _edges(sheet, columns))
     except InputError as error:
