@@ -13,16 +13,13 @@ from attention_spectra.graphs.graph import Graph
 from attention_spectra.graphs.trials import NO_SAMPLE
 from attention_spectra.llm.ablation import chosen_heads, neighbour_scores
 from attention_spectra.llm.heads import ablated, head_scores
-from attention_spectra.llm.loading import load_model, load_tokenizer
-from attention_spectra.llm.stored import stored_source
+from attention_spectra.llm.stored import load_stored
 from attention_spectra.llm.trials import probe_trial
 
 with task() as job:
     torch.set_num_threads(job.threads)
     graph = load(job.input("graph") / "graph.npz", Graph)
-    source = stored_source(job.input("model"), job.params)
-    tokenizer = load_tokenizer(source)
-    model = load_model(source, job.params["device"], job.params["dtype"])
+    source, tokenizer, model = load_stored(job.input("model"), job.params)
     scores = head_scores(model, tokenizer, derive_seed(job.params["seed"], "head scores"))
     intact, runs = load_all(job.inputs["records"], Record, "clean"), []
     for trial in load_all(job.inputs["walks"], Trial, "clean"):

@@ -22,6 +22,7 @@ import numpy as np
 
 from attention_spectra.core.arrays import Floats, Ints
 from attention_spectra.core.errors import InputError, notice
+from attention_spectra.core.messages import listed
 from attention_spectra.core.npy import ArrayHeader, read_array, read_header
 from attention_spectra.core.user_files import MEGABYTE, reading
 from attention_spectra.graphs.graph import Graph
@@ -75,9 +76,9 @@ def walk_on(graph: Graph, words: Sequence[str], path: str | Path) -> Ints:
     found = {word: nodes.get(word, nodes.get(bare_word(word))) for word in dict.fromkeys(words)}
     if unknown := [word for word, node in found.items() if node is None]:
         raise InputError(
-            f"{path}: `words` holds {_some(unknown)}, but the graph's nodes are "
-            f"{_some(graph.words)}: set `graphs` to the graph that was walked, and save one state "
-            "per word"
+            f"{path}: `words` holds {listed(unknown, 5)}, but the graph's nodes are "
+            f"{listed(graph.words, 5)}: set `graphs` to the graph that was walked, and save one "
+            "state per word"
         )
     return np.array([found[word] for word in words], dtype=np.int64)
 
@@ -85,10 +86,6 @@ def walk_on(graph: Graph, words: Sequence[str], path: str | Path) -> Ints:
 def bare_word(token: str) -> str:
     """A token without the mark of the space before it."""
     return unicodedata.normalize("NFC", token.strip().lstrip("Ġ▁"))
-
-
-def _some(words: Sequence[str]) -> str:
-    return ", ".join(map(repr, words[:5])) + f" and {len(words) - 5} more" * (len(words) > 5)
 
 
 @contextmanager
@@ -105,8 +102,8 @@ def _header(archive: ZipFile, key: str) -> ArrayHeader:
     if f"{key}.npy" not in archive.namelist():
         keys = [name.removesuffix(".npy") for name in archive.namelist()]
         raise InputError(
-            f"there is no array `{key}` (the file holds {_some(keys) or 'nothing'}): write it by "
-            f"{_HOW_TO_SAVE}"
+            f"there is no array `{key}` (the file holds {listed(keys, 5) or 'nothing'}): write it "
+            f"by {_HOW_TO_SAVE}"
         )
     with archive.open(f"{key}.npy") as file:
         header = read_header(file)
@@ -130,7 +127,7 @@ def _checked_contents(archive: ZipFile, path: str | Path) -> tuple[tuple[int, ..
     if len(words) - dropped < 2:
         raise InputError("`words` holds fewer than two words: save the states of a whole walk")
     if dropped:
-        notice(f"{path}: left out the leading {_some(words[:dropped])} as a BOS token")
+        notice(f"{path}: left out the leading {listed(words[:dropped], 5)} as a BOS token")
     return shape, words[dropped:], dropped
 
 

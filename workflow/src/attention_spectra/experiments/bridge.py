@@ -13,7 +13,7 @@ from attention_spectra.metrics.layouts import (
     node_shades,
     reference_layout,
 )
-from attention_spectra.metrics.subject import held_out_layers, layer_alignments
+from attention_spectra.metrics.subject import held_out_layers, layer_alignments, median_index
 from attention_spectra.pca.deflation import attention_pca
 
 ON_WALK = 0  # the window whose tokens the records keep
@@ -52,7 +52,7 @@ def measure(sources: list[Source], _settings: Settings) -> Findings:
         found["head, shuffled walk"].append(word_scores(shuffled, layer, blind))
     scores = pd.DataFrame({name: source.alignments(means) for name, means in found.items()})
     null_mean, null_99 = source.null(found["attention head"])
-    median = int(np.argsort(scores["attention head"].to_numpy())[(len(scores) - 1) // 2])
+    median = median_index(scores["attention head"].to_numpy())
     reference = reference_layout(source.graph, subject.modes)
     tables = [
         graph_rows(

@@ -11,7 +11,7 @@ from attention_spectra.experiments.sources import Findings, Settings, Source
 from attention_spectra.metrics.alignment import present_words, principal_axes
 from attention_spectra.metrics.curves import curve, level
 from attention_spectra.metrics.layouts import component_layout, graph_rows
-from attention_spectra.metrics.subject import held_out_layers
+from attention_spectra.metrics.subject import held_out_layers, median_index
 
 
 def circle(places: Ints) -> Floats:
@@ -50,7 +50,8 @@ def measure(sources: list[Source], settings: Settings) -> Findings:
             [[variance_share(z, plane) for z in r.word_means[:, -1]] for r, plane in pairs]
         )
 
-    new = shares(clean, "new order")
+    by_layer = {order: shares(clean, order) for order in planes}
+    new, shuffled_new = by_layer["new order"], shares(shuffled, "new order")
     layers, depth, components = held_out_layers(new), np.arange(new.shape[1]), np.arange(1, days)
     means = [record.word_means[k, -1] for record, k in zip(clean, layers, strict=True)]
     overlaps = {
@@ -60,11 +61,12 @@ def measure(sources: list[Source], settings: Settings) -> Findings:
     tables = [
         *(curve("by component", order, components, overlaps[order]) for order in planes),
         level("by component", "null", components, chance),
-        *(curve("by layer", order, depth, shares(clean, order)) for order in planes),
-        curve("by layer", "new order, shuffled walk", depth, shares(shuffled, "new order")),
+        *(curve("by layer", order, depth, by_layer[order]) for order in planes),
+        curve("by layer", "new order, shuffled walk", depth, shuffled_new),
         level("by layer", "null", depth, chance),
     ]
-    median = int(np.argsort(new[np.arange(len(new)), layers])[(len(new) - 1) // 2])
+    scored = np.arange(len(new)), layers
+    median = median_index(new[scored])
     labels = tuple(word[:3] for word in clean[median].words)
     usual_ring = replace(graph, adjacency=graph.adjacency[np.ix_(usual[median], usual[median])])
     for panel, skip in (("PCs 1–2", 0), ("PCs 3–4", 2)):
@@ -77,8 +79,8 @@ def measure(sources: list[Source], settings: Settings) -> Findings:
         "usual_in_first_pair": overlaps["usual order"][:, :2].mean(axis=1),
         "new_in_first_pair": overlaps["new order"][:, :2].mean(axis=1),
         "new_in_second_pair": overlaps["new order"][:, 2:4].mean(axis=1),
-        "new_share": new[np.arange(len(new)), layers],
-        "shuffled_new_share": shares(shuffled, "new order")[np.arange(len(new)), layers],
+        "new_share": new[scored],
+        "shuffled_new_share": shuffled_new[scored],
         "null": chance,
     }
     return pd.concat(tables), pd.DataFrame(evidence)

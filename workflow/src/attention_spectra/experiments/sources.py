@@ -55,7 +55,7 @@ class Source:
 
     @cached_property
     def target(self) -> Floats:
-        return spectrum(self.graph).coordinates
+        return self.subject.modes.coordinates
 
     def alignments(self, means: Sequence[Floats]) -> Floats:
         return np.array([subspace_alignment(z, self.target) for z in means])

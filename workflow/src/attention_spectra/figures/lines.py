@@ -9,7 +9,17 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
 
-from attention_spectra.figures.theme import BLUE, GREEN, GREY, INK, NULL, ORANGE, band, literal
+from attention_spectra.figures.theme import (
+    BLUE,
+    GREEN,
+    GREY,
+    INK,
+    NULL,
+    ORANGE,
+    PALETTE,
+    band,
+    literal,
+)
 
 Style = Mapping[str, Any]
 
@@ -63,6 +73,11 @@ def log_y(axes: Axes) -> None:
     values = values[np.isfinite(values) & (values > 0)]
     if len(values):
         axes.set(yscale="log", ylim=(values.min() / 1.6, values.max() * 1.6))
+
+
+def point_style(index: int) -> Style:
+    """Tells unordered series apart by both colour and shape."""
+    return {"color": PALETTE[index % len(PALETTE)], "marker": "os^Dv"[index % 5]}
 
 
 def draw_points(axes: Axes, rows: pd.DataFrame, **style: Any) -> None:

@@ -25,9 +25,7 @@ class Spectrum:
 
     @property
     def low(self) -> slice:
-        """f_2 and f_3, extended to the end of a tie."""
-        third = min(2, len(self.eigenvalues) - 1)
-        return slice(1, next(int(group[-1]) + 1 for group in self.ties if third in group))
+        return low_modes(self.eigenvalues)
 
     @property
     def high(self) -> slice:
@@ -42,6 +40,12 @@ class Spectrum:
 def tied_groups(descending: Floats) -> list[Ints]:
     gaps = -np.diff(descending) > TIE * np.abs(descending).max()
     return np.split(np.arange(len(descending)), np.flatnonzero(gaps) + 1)
+
+
+def low_modes(descending: Floats) -> slice:
+    """The second and third, extended to the end of a tie."""
+    third = min(2, len(descending) - 1)
+    return slice(1, next(int(tie[-1]) + 1 for tie in tied_groups(descending) if third in tie))
 
 
 def eigenpairs(symmetric: Floats) -> tuple[Floats, Floats]:

@@ -11,9 +11,9 @@ import torch
 from torch import Tensor
 
 from attention_spectra.core.errors import InputError
+from attention_spectra.core.messages import first_line
 from attention_spectra.llm.anatomy import blocks_of, decoder_of, evaluating, unmeasurable
 from attention_spectra.llm.attention import measured_attention
-from attention_spectra.llm.messages import first_line
 
 CPU_LOGIT_ROWS = 128
 GPU_LOGIT_ROWS = 512

@@ -8,7 +8,7 @@ from pathlib import Path
 from huggingface_hub import errors, hf_hub_download, model_info, try_to_load_from_cache
 
 from attention_spectra.core.errors import InputError
-from attention_spectra.llm.messages import first_line
+from attention_spectra.core.messages import first_line
 
 # In the order in which transformers looks for them.
 WEIGHT_FILES = (

@@ -9,8 +9,8 @@ from transformers.utils import logging
 
 from attention_spectra.core.device import choose_device
 from attention_spectra.core.errors import InputError
+from attention_spectra.core.messages import first_line, listed
 from attention_spectra.llm import hub
-from attention_spectra.llm.messages import first_line, listed
 from attention_spectra.llm.source import LOCAL, ModelSource, download_weights, read_tokenizer
 
 DTYPES = {"float32": torch.float32, "bfloat16": torch.bfloat16, "float16": torch.float16}

@@ -13,6 +13,7 @@ from transformers import (
 )
 
 from attention_spectra.core.errors import InputError
+from attention_spectra.core.messages import first_line
 from attention_spectra.llm import hub
 from attention_spectra.llm.anatomy import (
     check_causal,
@@ -20,7 +21,6 @@ from attention_spectra.llm.anatomy import (
     context_tokens,
     unmeasurable,
 )
-from attention_spectra.llm.messages import first_line
 from attention_spectra.llm.tokens import opening_tokens
 
 LOCAL = {"local_files_only": True, "trust_remote_code": False}

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from attention_spectra.core.errors import InputError
-from attention_spectra.llm.messages import listed
+from attention_spectra.core.messages import listed
 
 
 def _encode(tokenizer: Any, texts: Sequence[str]) -> list[list[int]]:

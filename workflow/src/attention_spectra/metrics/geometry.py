@@ -8,7 +8,7 @@ import pandas as pd
 from attention_spectra.core.arrays import Floats, Ints
 from attention_spectra.core.record import Record
 from attention_spectra.graphs.graph import Graph
-from attention_spectra.graphs.spectra import eigenpairs, tied_groups
+from attention_spectra.graphs.spectra import eigenpairs, low_modes
 from attention_spectra.metrics.alignment import (
     permutation_null,
     present_words,
@@ -65,8 +65,7 @@ def geometry_evidence(subject: Subject) -> pd.DataFrame:
 
 def _adjacency_modes(graph: Graph) -> Floats:
     values, vectors = eigenpairs(graph.adjacency)
-    third = min(2, len(values) - 1)
-    return vectors[:, 1 : next(tie[-1] + 1 for tie in tied_groups(values) if third in tie)]
+    return vectors[:, low_modes(values)]
 
 
 def _drawings(subject: Subject) -> list[pd.DataFrame]:

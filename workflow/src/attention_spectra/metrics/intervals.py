@@ -4,7 +4,6 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import special
 
@@ -41,15 +40,6 @@ def median_interval(replicates: ArrayLike) -> Interval:
     if rank == 0:
         return Interval(float(np.median(values)))
     return Interval(float(np.median(values)), float(values[rank - 1]), float(values[-rank]))
-
-
-def mean_band(table: pd.DataFrame, by: list[str], value: str) -> pd.DataFrame:
-    """One row per group, with columns `by`, `value` (the mean), `low` and `high`."""
-    rows = []
-    for keys, group in table.groupby(by, sort=False, dropna=False):
-        interval = mean_interval(group[value].to_numpy())
-        rows.append((*keys, interval.estimate, interval.low, interval.high))
-    return pd.DataFrame(rows, columns=[*by, value, "low", "high"])
 
 
 def log_log_slope(x: ArrayLike, y: ArrayLike) -> float:

@@ -32,6 +32,11 @@ def held_out_layers(alignments: Floats) -> Ints:
     return np.asarray(layers - 1 - others[:, ::-1].argmax(axis=1))  # the deepest of a tie
 
 
+def median_index(scores: Floats) -> int:
+    """Of two middle scores, the lower."""
+    return int(np.argsort(scores, kind="stable")[(len(scores) - 1) // 2])
+
+
 @dataclass(frozen=True, eq=False)
 class Subject:
     """Each list has a record for each placement. Imported states have no shuffled or control."""
@@ -60,8 +65,7 @@ class Subject:
 
     @property
     def median_placement(self) -> int:
-        """Of two middle scores, the lower."""
-        return int(np.argsort(self.scores, kind="stable")[(len(self.scores) - 1) // 2])
+        return median_index(self.scores)
 
     def labels(self, record: Record) -> tuple[str, ...]:
         return self.graph.words if self.label_nodes else record.words

@@ -27,6 +27,10 @@ def _read_yaml(path: Path, loader: Any = _LOADER) -> Any:
     return yaml.load(path.read_text(encoding="utf-8-sig"), Loader=loader)
 
 
+def load_defaults(project: Path) -> dict[str, Any]:
+    return _read_yaml(project / "config" / "config.yaml")
+
+
 def load_schema(project: Path) -> Schema:
     folder = project / "workflow" / "schemas"
     schema: Schema = _read_yaml(folder / "config.schema.yaml")
@@ -41,7 +45,7 @@ def resolve_config(
 ) -> dict[str, Any]:
     """The whole config. `files` are the config files that `given` came from: YAML has turned
     words such as `no` into other types by then, and the files say how they were spelt."""
-    defaults = _read_yaml(project / "config" / "config.yaml")
+    defaults = load_defaults(project)
     if given.get("activations"):
         defaults["models"] = []  # whoever brings states has run their model already
     spelt: dict[str, Any] = {}

@@ -9,8 +9,7 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
 
-import yaml
-
+from attention_spectra.plan.config import load_defaults
 from attention_spectra.plan.jobs import Job, Plan, Section
 
 SUMMARY_FILES = ["claims.tsv", "claims.tex", "provenance.json", "report.html"]
@@ -34,7 +33,6 @@ def add_summary(plan: Plan, sections: list[Section]) -> list[Job]:
     edges = {(up.stage, job.stage) for job in lineage for ups in job.inputs.values() for up in ups}
     captions = {f"captions/{name}.rst" for section in sections for name in section.figures}
     project = plan.scripts.parents[1]
-    defaults = (project / "config" / "config.yaml").read_text(encoding="utf-8")
     page = plan.job(
         "page",
         "page",
@@ -42,9 +40,7 @@ def add_summary(plan: Plan, sections: list[Section]) -> list[Job]:
             "sections": [_shown(section) for section in sections],
             "config": plan.config,
             "arguments": repeat_arguments(
-                plan.config,
-                yaml.load(defaults, getattr(yaml, "CSafeLoader", yaml.SafeLoader)),
-                {section.study for section in sections},
+                plan.config, load_defaults(project), {section.study for section in sections}
             ),
             "jobs": _cache_names(lineage),
             "edges": sorted({*edges, ("figures", "page"), ("claims", "page")}),

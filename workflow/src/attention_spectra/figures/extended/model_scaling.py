@@ -4,8 +4,8 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullLocator
 
-from attention_spectra.figures.lines import draw_points
-from attention_spectra.figures.theme import NULL, PALETTE, literal, panels
+from attention_spectra.figures.lines import draw_points, point_style, shared_legend
+from attention_spectra.figures.theme import NULL, literal, panels
 
 LABELS = {
     "alignment": "Alignment",
@@ -23,8 +23,7 @@ def draw(table: pd.DataFrame) -> Figure:
         rows = millions[millions["panel"] == panel]
         models = rows[rows["context"].notna()]
         for index, (model, own) in enumerate(models.groupby("series", sort=False)):
-            style = {"color": PALETTE[index % len(PALETTE)], "marker": "os^Dv"[index % 5]}
-            draw_points(axes, own, label=literal(str(model)), **style)
+            draw_points(axes, own, label=literal(str(model)), **point_style(index))
         axes.axhline(rows.loc[rows["context"].isna(), "y"].mean(), label="null", **NULL)
         axes.set(
             xscale="log",
@@ -39,5 +38,5 @@ def draw(table: pd.DataFrame) -> Figure:
         )
     for axes in grid[:2]:
         axes.set_ylim(0, 1.02)
-    figure.legend(*grid[0].get_legend_handles_labels(), loc="outside lower center", ncols=5)
+    shared_legend(figure, grid[:1])
     return figure

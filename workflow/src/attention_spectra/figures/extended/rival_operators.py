@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from attention_spectra.figures.lines import draw_points
-from attention_spectra.figures.theme import NULL, PALETTE, literal, panels
+from attention_spectra.figures.lines import draw_points, point_style, shared_legend
+from attention_spectra.figures.theme import NULL, literal, panels
 
 TITLES = {
     "synthetic model": "Synthetic model (made by M)",
@@ -22,10 +22,9 @@ def draw(table: pd.DataFrame) -> Figure:
         for index, graph in enumerate(graphs):
             rows = table[(table["panel"] == panel) & (table["graph"] == graph)]
             places = np.arange(len(rows)) + 0.6 * ((index + 0.5) / len(graphs) - 0.5)
-            style = {"color": PALETTE[index % len(PALETTE)], "marker": "os^Dv"[index % 5]}
-            draw_points(axes, rows.assign(x=places), label=literal(graph), **style)
+            draw_points(axes, rows.assign(x=places), label=literal(graph), **point_style(index))
         axes.set_xticks(range(len(operators)), operators, rotation=20)
         axes.set(title=title, xlabel="Operator")
     grid[0].set_ylabel("Misfit minus the mean of the four\n(lower fits better)")
-    figure.legend(*grid[0].get_legend_handles_labels(), loc="outside lower center", ncols=5)
+    shared_legend(figure, grid[:1])
     return figure
