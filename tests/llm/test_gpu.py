@@ -46,22 +46,27 @@ def test_the_fused_kernel_agrees_with_the_blocked_one_on_the_cpu():
     expected, masses = blocked_attention(*qkv, everything, 0.2, None, typing)
     output, found = fused_attention(*(x.cuda() for x in qkv), 0.2, typing.to("cuda"))
     torch.testing.assert_close(output.cpu(), expected, atol=0.04, rtol=0.02)
-    torch.testing.assert_close(
-        vars(found), vars(masses) | {"by_word": None}, atol=0.01, rtol=0.01, check_device=False
-    )
+    torch.testing.assert_close(vars(found), vars(masses), atol=0.01, rtol=0.01, check_device=False)
 
 
 @pytest.mark.parametrize("family", ["llama", "gemma2"])
-def test_no_layer_waits_for_the_card(family):
-    model = tiny_model(family, context=1024).to("cuda", torch.bfloat16)
+def test_a_longer_walk_waits_for_the_card_no_more_often(family):
+    """Each layer hands its sums to the host, but no run of queries may wait."""
+    model = tiny_model(family, context=2048).to("cuda", torch.bfloat16)
     blocks = model.model.layers
-    blocks[0].register_forward_pre_hook(lambda *_: torch.cuda.set_sync_debug_mode("error"))
+    blocks[0].register_forward_pre_hook(lambda *_: torch.cuda.set_sync_debug_mode("warn"))
     model.model.norm.register_forward_pre_hook(lambda *_: torch.cuda.set_sync_debug_mode(0))
+
+    def waits(length):
+        with pytest.warns(UserWarning, match="synchronizing CUDA operation") as caught:
+            probe(model, KITE, any_walks(1, length), tokenizer=tiny_tokenizer(WORDS))
+        return len(caught)
+
     try:
-        record = probe(model, KITE, WALKS, tokenizer=tiny_tokenizer(WORDS))
+        waits(600)  # a model's first pass also examines it
+        assert waits(2000) <= waits(600)
     finally:
         torch.cuda.set_sync_debug_mode(0)
-    assert np.isfinite(record.attention_share).all()
 
 
 @pytest.mark.skipif(torch.cuda.device_count() < 2, reason="fewer than two cards")

@@ -174,7 +174,7 @@ def test_niceness_is_one_for_even_attention_and_grows_for_a_fixed_early_token():
 def test_reflection_is_zero_for_the_papers_types_and_not_for_the_previous_word():
     theory, nodes = Theory.of(load_graph("grid-4x4"), np.ones(16)), torch.tensor([5, 6])
     ideal = 0.2 * torch.eye(16)[nodes] + 0.3 * theory.neighbours[nodes] + 0.1 * theory.pi
-    found = reflection(torch.stack([ideal, torch.eye(16)[nodes - 1]]), nodes, theory)
+    found = reflection(torch.stack([ideal, torch.eye(16)[nodes - 1]]), theory.papers_rows(nodes))
     assert found[0].max() < 1e-5 and found[1].min() > 0.7
 
 

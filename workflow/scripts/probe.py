@@ -1,4 +1,4 @@
-from functools import cache
+from functools import cache, partial
 
 import torch
 from tqdm import tqdm
@@ -7,6 +7,7 @@ from adapter import task
 from attention_spectra.core.arrays import load, load_all
 from attention_spectra.core.trial import Trial
 from attention_spectra.graphs.graph import Graph
+from attention_spectra.llm.lanes import in_lanes
 from attention_spectra.llm.loading import load_model, load_tokenizer
 from attention_spectra.llm.source import ModelSource
 from attention_spectra.llm.stored import stored_source
@@ -20,6 +21,14 @@ def reader() -> Reader:
     return Reader(model, load_tokenizer(ModelSource(**source)), job.params["batch_size"])
 
 
+def read_and_keep(graph: Graph, own: Reader, key: str, trial: Trial) -> None:
+    if store.record(key):  # another of a cluster's jobs has read it meanwhile
+        return
+    record, about = timed_reading(own.read, graph, trial, source["name"])
+    job.check_users_files()
+    store.keep_record(key, record.save, about)
+
+
 with task() as job:
     torch.set_num_threads(job.threads)
     store, source = open_store(job.cache, job.params), stored_source(job.input("model"), job.params)
@@ -27,10 +36,6 @@ with task() as job:
         graph = load(job.named(reading["graph"]) / "graph.npz", Graph)
         trials, ablation = load_all([job.named(reading["walks"])], Trial), reading["ablation"]
         stored = look_up(store, source, graph, trials, ablation, reading["placements"])
-        unread = {key: trial for trial, key, found in stored if not found}
-        for key, trial in tqdm(unread.items(), source["name"], unit="trial", disable=not unread):
-            if store.record(key):  # another of a cluster's jobs has read it meanwhile
-                continue
-            record, about = timed_reading(reader().read, graph, trial, source["name"])
-            job.check_users_files()
-            store.keep_record(key, record.save, about)
+        if unread := {key: trial for trial, key, found in stored if not found}:
+            done = in_lanes(partial(read_and_keep, graph), reader(), unread)
+            list(tqdm(done, source["name"], len(unread), unit="trial"))

@@ -5,11 +5,10 @@ its mass on each word nears, at the rate 1/√k, a share that only the query's w
 """
 
 import numpy as np
-import torch
 from torch import Tensor
 
 from attention_spectra.core.arrays import Ints
-from attention_spectra.llm.theory import Theory, off_span
+from attention_spectra.llm.theory import Span
 
 QUERIES = 32
 
@@ -23,14 +22,13 @@ def query_positions(length: int, words: int) -> Ints:
 def niceness(weights: Tensor, ordinary: Tensor, rows: Tensor) -> Tensor:
     """The smallest ψ for `weights` (head, query, key), whose queries are the tokens `rows`."""
     seen = ordinary.cumsum(0).clamp(min=1)
-    gathered = (weights * ordinary).cumsum(-1)
-    return (gathered / seen).amax(-1) * seen[rows] / gathered[..., -1]
+    gathered = (weights * ordinary.float()).cumsum_(-1)
+    evenly = gathered[..., -1] / seen[rows]
+    return gathered.div_(seen.float()).amax(-1) / evenly
 
 
-def reflection(by_word: Tensor, nodes: Tensor, theory: Theory) -> Tensor:
-    """How far each query's mass `by_word` (head, query, word) lies from the nearest mixture of its
-    own word, its neighbours and all words."""
-    own = torch.nn.functional.one_hot(nodes, len(theory.pi)).float()
-    basis = torch.stack([own, theory.neighbours[nodes], theory.pi.expand_as(own)], 1)
+def reflection(by_word: Tensor, allowed: Span) -> Tensor:
+    """How far each query's mass `by_word` (head, query, word) lies from the nearest mixture that
+    `Theory.papers_rows` allows its word."""
     shares = (by_word / by_word.sum(-1, keepdim=True)).transpose(0, 1)
-    return off_span(shares, basis).norm(dim=-1).T
+    return allowed.misfit(shares).norm(dim=-1).T

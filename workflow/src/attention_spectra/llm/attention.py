@@ -15,6 +15,7 @@ from transformers.masking_utils import causal_mask_function
 
 from attention_spectra.core.errors import InputError
 from attention_spectra.llm.anatomy import blocks_of, evaluating
+from attention_spectra.llm.cpu import softmax_in_place
 from attention_spectra.llm.kernels import (
     GPU_ROWS,
     Masses,
@@ -94,8 +95,10 @@ class Call:
 
     def weights(self, rows: Tensor, walk: int = 0) -> Tensor:
         """A few queries' attention, as (head, query, key), in float32."""
-        weights = (scores := self._scores(rows, walk)).softmax(-1)
-        return weights if self.sink_logits is None else weights * self._on_tokens(scores)[..., None]
+        scores = self._scores(rows, walk)
+        if self.sink_logits is None:
+            return softmax_in_place(scores)
+        return scores.softmax(-1) * self._on_tokens(scores)[..., None]
 
     def _scores(self, rows: Tensor, walk: int) -> Tensor:
         keys, rows = self.key[walk].float(), rows.to(self.key.device)

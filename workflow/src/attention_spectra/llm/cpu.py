@@ -40,6 +40,11 @@ def linear(input: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     return functional.linear(input, weight, bias)
 
 
+def softmax_in_place(scores: Tensor) -> Tensor:
+    """Over the last axis. Only a CPU overwrites `scores`, which keeps them in its cache."""
+    return torch.softmax(scores, -1, out=scores) if scores.is_cpu else scores.softmax(-1)
+
+
 class _FastLinear(TorchFunctionMode):
     def __torch_function__(
         self, func: Callable[..., Any], types: Any, args: Any = (), kwargs: Any = None

@@ -19,7 +19,9 @@ from attention_spectra.llm.anatomy import (
     unmeasurable,
 )
 
-LOGIT_ROWS = 512  # with fewer, reading the output weights takes as long as the product
+# With fewer, reading the output weights takes as long as the product. On a CPU, the logits of a
+# vocabulary of 50,000 then also fit the 32 MB that `reuse_freed_memory` keeps.
+CPU_LOGIT_ROWS, GPU_LOGIT_ROWS = 160, 512
 DISORDER = "it does not run its blocks in one fixed order"
 
 # By model, as its last examination found it. One that has had none runs each block once.
@@ -92,7 +94,8 @@ def logit_rows(model: Any, ids: Tensor, decoded: Any) -> Iterator[Tensor]:
     that only returns the rows in question.
     """
     decoder, states = decoder_of(model), decoded.last_hidden_state.flatten(0, 1)
-    for tokens, rows in zip(ids.flatten().split(LOGIT_ROWS), states.split(LOGIT_ROWS), strict=True):
+    size = CPU_LOGIT_ROWS if states.is_cpu else GPU_LOGIT_ROWS
+    for tokens, rows in zip(ids.flatten().split(size), states.split(size), strict=True):
         piece = copy(decoded)
         piece.last_hidden_state = rows[None]
         with patch.object(decoder, "forward", lambda *_, piece=piece, **__: piece):

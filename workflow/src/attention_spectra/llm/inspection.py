@@ -16,6 +16,7 @@ from attention_spectra.graphs.graph import Graph
 from attention_spectra.llm.anatomy import TESTED_FAMILIES, attention_of, blocks_of, projection_of
 from attention_spectra.llm.assumptions import niceness, query_positions, reflection
 from attention_spectra.llm.attention import Call, gaps
+from attention_spectra.llm.grouping import Groups
 from attention_spectra.llm.theory import Theory
 
 ROWS = 64  # queries whose weights are held at a time
@@ -27,14 +28,17 @@ class Inspection:
     """`nodes` is the first walk's, as `Typing` has them, and `ends` has each word's token."""
 
     def __init__(self, graph: Graph, window: Window, nodes: Tensor, ends: Ints) -> None:
-        self.words, self.nodes = len(graph.words), nodes
-        inside = torch.tensor(ends[window.positions], device=nodes.device)
-        self.rows = inside[nodes[inside] < self.words]
-        counts = torch.bincount(nodes[self.rows], minlength=self.words).cpu().numpy()
-        self.theory = Theory.of(graph, counts).to(nodes.device)
+        self.words, self.nodes, device = len(graph.words), nodes, nodes.device
+        on_host = nodes.cpu().numpy()
+        rows = ends[window.positions][on_host[ends[window.positions]] < self.words]
+        self.rows, self.last_row = torch.tensor(rows, device=device), int(rows[-1])
+        context = np.flatnonzero(on_host[: self.last_row + 1] < self.words)
+        self.in_window = Groups(np.arange(len(rows)), on_host[rows], self.words, device)
+        self.in_context = Groups(context, on_host[context], self.words, device)
+        self.theory = Theory.of(graph, np.bincount(on_host[rows], minlength=self.words), device)
         self.positions = query_positions(len(ends), self.words)
-        self.queries = torch.tensor(ends[self.positions], device=nodes.device)
-        self.context = torch.nonzero(nodes[: int(self.rows[-1]) + 1] < self.words).flatten()
+        self.queries = torch.tensor(ends[self.positions], device=device)
+        self.allowed = self.theory.papers_rows(nodes[self.queries].clamp(max=self.words - 1))
         self.block: dict[str, Any] = {}  # what is known so far of the running block
         self.index = -1  # of that block
         self.found: dict[str, dict[int, Tensor]] = defaultdict(dict)  # by block
@@ -43,40 +47,38 @@ class Inspection:
     def _keep(self, name: str, values: Tensor) -> None:
         self.found[name][self.index] = values
 
-    def _by_word(self, states: Tensor, tokens: Tensor) -> Tensor:
-        """Means of `states`, which are those of these tokens. An absent word's is 0."""
-        nodes = self.nodes[tokens]
-        sums = states.new_zeros(self.words, *states.shape[1:]).index_add_(0, nodes, states)
-        counts = sums.new_zeros(self.words).index_add_(0, nodes, sums.new_ones(len(nodes)))
-        return sums / counts.clamp(min=1).view(-1, *[1] * (states.ndim - 1))
-
     def _window(self, tokens: Tensor) -> Tensor:
-        return tokens[0, self.rows.to(tokens.device)].to(self.rows.device).float()
+        return tokens[0].index_select(0, self.rows.to(tokens.device)).to(self.rows.device).float()
 
     def _in_modes(self, window: Tensor) -> Tensor:
-        return self.theory.to_modes @ self._by_word(window, self.rows)
+        return self.theory.to_modes @ self.in_window.means(window)
 
     def _mass_by_word(self, weights: Tensor) -> Tensor:
         masses = weights.new_zeros(*weights.shape[:2], self.words + 1)
         return masses.scatter_add_(2, self.nodes.expand_as(weights), weights)[..., :-1]
 
+    def _maps(self, call: Call, masses: Tensor | None) -> Tensor:
+        """(head, query's word, key's word): the window's mean attention."""
+        if masses is not None:
+            return self.in_window.means(self._window(masses.transpose(1, 2))).transpose(0, 1)
+        maps = self.theory.pi.new_zeros(call.query.shape[1], self.words, self.words)
+        for rows in self.rows.split(ROWS):
+            weights = call.weights(rows).to(maps.device)
+            maps.index_add_(1, self.nodes[rows], self._mass_by_word(weights))
+        return maps / (self.theory.frequency * len(self.rows)).clamp(min=1)[:, None]
+
     def on_attention(self, call: Call, masses: Tensor | None) -> None:
         """`masses` is every query's attention by word, if the kernel has it."""
         device, heads = self.nodes.device, call.query.shape[1]
         weights = call.weights(self.queries).to(device)
-        nice = niceness(weights, self.nodes < self.words, self.queries)
-        nodes = self.nodes[self.queries].clamp(max=self.words - 1)
-        self._keep("head_niceness", nice)
-        self._keep("head_reflection", reflection(self._mass_by_word(weights), nodes, self.theory))
-        maps = weights.new_zeros(heads, self.words, self.words)
-        if masses is not None:
-            maps.index_add_(1, self.nodes[self.rows], masses[0].to(device)[:, self.rows])
-        for rows in self.rows.split(ROWS) if masses is None else ():
-            maps.index_add_(1, self.nodes[rows], self._mass_by_word(call.weights(rows).to(device)))
-        maps /= (self.theory.frequency * len(self.rows)).clamp(min=1)[:, None]
+        self._keep("head_niceness", niceness(weights, self.nodes < self.words, self.queries))
+        asked = (
+            self._mass_by_word(weights) if masses is None else masses[0].to(device)[:, self.queries]
+        )
+        self._keep("head_reflection", reflection(asked, self.allowed))
+        maps = self._maps(call, masses).contiguous()
         self._keep("map_fit", self.theory.map_fit(maps))
-        values = call.value[0].to(device).transpose(0, 1)[self.context].float()
-        by_word = self._by_word(values, self.context).transpose(0, 1)
+        by_word = self.in_context.means(call.value[0].transpose(0, 1)).transpose(0, 1)
         by_head = by_word.repeat_interleave(heads // len(by_word), 0)
         self.block["predicted"] = self.theory.predicted_outputs(maps, by_head)
         if not self.tested:
@@ -97,7 +99,7 @@ class Inspection:
         self.index += 1
 
     def _last(self, tokens: Tensor) -> Tensor:
-        return tokens[0, int(self.rows[-1])].to(self.rows.device, torch.float32, copy=True)
+        return tokens[0, self.last_row].to(self.rows.device, torch.float32, copy=True)
 
     def _is_added(self, after: Tensor, rounding: float) -> bool:
         """Whether the window's last state, plus what attention wrote, is seen again: as the input

@@ -12,7 +12,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from attention_spectra.llm.cpu import linear, onednn_is_faster
+from attention_spectra.llm.cpu import linear, onednn_is_faster, softmax_in_place
 
 CPU_ROWS = 192  # queries at a time: few enough that their weights stay in the processor's cache
 GPU_ROWS = 512
@@ -59,7 +59,8 @@ class Typing:
 
     def of_words(self, by_word: Tensor, start: int = 0) -> Tensor:
         """From masses (walk, head, token, word), on the words from `start`, to those by type."""
-        relations = self.relations[..., start : start + by_word.shape[-1]][self.nodes]
+        relations = self.relations[..., start : start + by_word.shape[-1]]
+        relations = relations.index_select(0, self.nodes.flatten()).unflatten(0, self.nodes.shape)
         return torch.einsum("bhqw,bqtw->bhqt", by_word.float(), relations)
 
     def between(self, rows: slice, columns: slice) -> Tensor:
@@ -73,7 +74,7 @@ class Visibility:
     """Stands in for a mask: token k sees tokens first[k] to k."""
 
     first: Tensor
-    first_on_host: list[int]  # so that no layer waits for the device
+    first_on_host: list[int]  # so that no kernel waits for the device
 
     def __getitem__(self, parts: tuple[slice, ...]) -> "Visibility":
         """Gemma 4 slices its masks before the blocks that share keys, but keeps all of them."""
@@ -156,7 +157,7 @@ def blocked_attention(
             if softcap:
                 flat.div_(softcap).tanh_().mul_(softcap)
             flat.unflatten(2, own.shape[2:4])[..., skipped:].add_(mask)
-            flat = torch.softmax(flat, -1, out=flat) if flat.is_cpu else flat.softmax(-1)
+            flat = softmax_in_place(flat)
             weights = flat.unflatten(2, own.shape[2:4])  # (walk, group, head, query, key)
             found = _times_transposed(flat, value[walk, group, columns].mT)
             mixed[walk, group, :, rows] = found.unflatten(2, own.shape[2:4])
@@ -204,6 +205,20 @@ def _flash(query: Tensor, key: Tensor, value: Tensor, scale: float) -> tuple[Ten
     return kernel(query, key, value, 0.0, True, scale=scale)[:2]
 
 
+def _scores_on(targets: Tensor, query: Tensor, key: Tensor) -> Tensor:
+    """Unscaled, as (target, walk, head, token), for `targets` (token, target).
+
+    Models store queries and keys token by token, so in that order neither is copied whole.
+    """
+    groups = key.shape[1]
+    rows = targets[:, None] * groups + torch.arange(groups, device=key.device)[:, None]
+    seen = (
+        key.transpose(1, 2).flatten(1, 2).index_select(1, rows.flatten()).unflatten(1, rows.shape)
+    )
+    queries = query.transpose(1, 2).unflatten(2, (groups, -1))
+    return (seen.float() @ queries.float().mT).permute(3, 0, 2, 4, 1).flatten(2, 3)
+
+
 def fused_attention(
     query: Tensor, key: Tensor, value: Tensor, scale: float, typing: Typing | None
 ) -> tuple[Tensor, Masses | None]:
@@ -215,14 +230,17 @@ def fused_attention(
     """
     heads, groups, width = query.shape[1], key.shape[1], query.shape[3]
     if typing and query.is_cpu and typing.words <= FEW_WORDS:
-        wide_query, wide_key = (functional.pad(x, (0, typing.words)) for x in (query, key))
+        zeros = query.new_zeros(1, 1, query.shape[2], typing.words)
+        wide_query, wide_key = (
+            torch.cat([x, zeros.expand(*x.shape[:3], -1)], -1) for x in (query, key)
+        )
         wide_value = torch.cat([value, typing.indicators(0, typing.words, value)], -1)
         mixed, normaliser = _flash(wide_query, wide_key, wide_value, scale)
         output, by_word = mixed[..., :width], mixed[..., width:].float()
         typed = typing.of_words(by_word)
     else:
         keys, values = (x.repeat_interleave(heads // groups, 1).contiguous() for x in (key, value))
-        query, by_word = query.contiguous(), None
+        query = query.contiguous()
         output = functional.scaled_dot_product_attention(
             query, keys, values, is_causal=True, scale=scale
         )
@@ -232,17 +250,12 @@ def fused_attention(
         for start in range(0, typing.words, width):
             indicators = typing.indicators(start, width, query).contiguous()
             masses, normaliser = _flash(query, keys, indicators, scale)
-            typed += typing.of_words(masses[..., : typing.words - start], start)
+            by_word = masses[..., : typing.words - start].float()
+            typed += typing.of_words(by_word, start)
 
-    queries = query.float().unflatten(1, (groups, -1))
-    key = key.float()[:, :, None]
-    sink_keys = (key[..., at : at + 1, :] for at in typing.sinks)
-    own, previous, *sinks = (
-        (scale * (queries * seen).sum(-1).flatten(1, 2) - normaliser).exp()
-        for seen in (key, key[..., typing.previous, :], *sink_keys)
-    )
-    for at, mass in zip(typing.sinks, sinks, strict=True):
-        mass[..., :at] = 0
-    sink = torch.stack(sinks).sum(0)
-    previous = torch.where(typing.previous >= 0, previous, 0)
-    return output.transpose(1, 2).contiguous(), Masses(typed, sink, own, previous, by_word)
+    by_target = _scores_on(typing.targets.clamp(min=0), query, key)
+    hidden = (typing.targets < 0) | (typing.targets > typing.targets[:, :1])
+    by_target.mul_(scale).sub_(normaliser).exp_().masked_fill_(hidden.T[:, None, None], 0)
+    whole = by_word if by_word.shape[-1] == typing.words else None
+    found = Masses(typed, by_target[2:].sum(0), by_target[0], by_target[1], whole)
+    return output.transpose(1, 2).contiguous(), found

@@ -19,6 +19,7 @@ from attention_spectra.graphs.graph import Graph
 from attention_spectra.llm.anatomy import blocks_of, context_tokens, input_device
 from attention_spectra.llm.attention import Call, attending, gaps
 from attention_spectra.llm.forward import run_decoder
+from attention_spectra.llm.grouping import Pool
 from attention_spectra.llm.inspection import Inspection
 from attention_spectra.llm.interventions import papers_attention
 from attention_spectra.llm.kernels import Typing
@@ -77,6 +78,8 @@ class Reading:
         if request.inspect and batch.start == 0 and ends[window.positions].any():
             inspection = Inspection(request.graph, window, typing.nodes[0], ends)
         self.shares.begin(typing, ends)
+        word_rows = np.arange(ids.numel()).reshape(ids.shape)[:, ends]
+        pool = Pool(self.sums, batch, word_rows, self.device)
 
         def attend(call: Call) -> Tensor:
             if (given := request.substituted.get(call.block)) is not None:
@@ -89,7 +92,10 @@ class Reading:
             return output
 
         def on_layer(layer: int, tokens: Tensor) -> None:
-            self._pool(batch, layer, tokens)
+            pool.add(layer, tokens.flatten(0, 1))
+            if batch.start == 0 and layer in request.sample_layers:
+                kept = tokens[0, torch.from_numpy(ends[request.sample_positions])]
+                self.samples[layer] = kept.float().cpu().numpy()
             if inspection:
                 inspection.on_layer(tokens)
             self.on_layer(len(ids))
@@ -124,25 +130,6 @@ class Reading:
         nodes = self._nodes_at(batch, choosing, 0)
         probability, likeliest = predict(self.model, ids, decoded, choices, credit, nodes)
         return probability[:, choosing], likeliest[:, choosing]
-
-    def _pool(self, batch: slice, layer: int, states: Tensor) -> None:
-        ends = self.ends[batch.start]
-
-        def on_device(indices: Ints) -> Tensor:
-            return torch.tensor(indices, device=states.device).flatten()
-
-        if batch.start == 0 and layer in self.request.sample_layers:
-            kept = states[0, on_device(ends[self.request.sample_positions])]
-            self.samples[layer] = kept.float().cpu().numpy()
-        sums = self.sums
-        for index, window in enumerate(sums.windows):
-            inside = states[:, on_device(ends[window.positions])].flatten(0, 1).float()
-            sums.squares[layer, index] += inside.square().sum(1).cpu().numpy().sum(dtype=float)
-            for total, nodes in ((sums.current, window.current), (sums.previous, window.previous)):
-                found = inside.new_zeros(total.shape[2:]).index_add_(
-                    0, on_device(nodes[batch]), inside
-                )
-                total[layer, index] += found.cpu().numpy()
 
     def record(self) -> Record:
         request, model, arrows = self.request, self.model, self.request.graph.adjacency > 0

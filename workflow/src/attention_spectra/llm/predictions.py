@@ -6,6 +6,7 @@ import torch
 from torch import Tensor
 
 from attention_spectra.core.arrays import Floats, Ints
+from attention_spectra.llm.cpu import softmax_in_place
 from attention_spectra.llm.forward import logit_rows
 
 
@@ -21,12 +22,10 @@ def predict(
         tokens, rows = word_tokens.to(logits.device), slice(done, done + len(logits))
         done = rows.stop
         logits = logits.float()
-        top, on_words = logits.amax(-1, keepdim=True), logits[:, tokens]
-        total = logits.sub_(top).exp_().sum(-1)
+        best, node = logits[:, tokens].max(-1)
+        prediction[rows] = torch.where(best >= logits.amax(-1), node, -1)
         neighbours = adjacent[nodes.flatten()[rows]].to(logits.device)
-        probability[rows] = ((on_words - top).exp() * neighbours).sum(-1) / total
-        best, node = on_words.max(-1)
-        prediction[rows] = torch.where(best >= top[:, 0], node, -1)
+        probability[rows] = (softmax_in_place(logits)[:, tokens] * neighbours).sum(-1)
         del logits
     return probability.view(ids.shape).cpu().numpy(), prediction.view(ids.shape).cpu().numpy()
 

@@ -1,16 +1,16 @@
 """Each head's attention on types A, B and T, and the same for a head blind to the words."""
 
 from collections import defaultdict
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn import functional
 
 from attention_spectra.core.arrays import Ints
 from attention_spectra.graphs.graph import Graph
-from attention_spectra.llm.kernels import GPU_ROWS, Masses, Typing, Visibility
+from attention_spectra.llm.kernels import Masses, Typing, Visibility
 
 SAME, NEIGHBOUR, PREDECESSOR, ANY_WORD = range(4)
 
@@ -23,32 +23,19 @@ def node_relations(graph: Graph) -> Tensor:
     successors = torch.from_numpy(graph.adjacency > 0) * (1 - same)
     arrows = successors + successors.T
     types = [same, arrows.sign(), successors.T / arrows.clamp(min=1), torch.ones(words, words)]
-    return torch.nn.functional.pad(torch.stack(types, 1), (0, 1, 0, 0, 0, 1))
+    return functional.pad(torch.stack(types, 1), (0, 1, 0, 0, 0, 1))
 
 
-@dataclass(frozen=True)
-class BlindTypes:
-    """What a unit of a query's mass adds to each type, as (walk, token, type), by where it lies."""
-
-    own: Tensor
-    previous: Tensor
-    spread: Tensor  # uniformly over the other visible words
-
-
-def blind_types(typing: Typing, visibility: Visibility) -> BlindTypes:
-    nodes, device = typing.nodes, typing.nodes.device
-    positions = torch.arange(nodes.shape[1], device=device)
-    spread = typing.relations.new_empty(*nodes.shape, typing.relations.shape[1])
-    for rows, columns in visibility.spans(GPU_ROWS // 2):
-        others = ~visibility.hidden(rows, columns, device)
-        others &= typing.is_word[columns] & (positions[columns] < typing.previous[rows, None])
-        counts = typing.between(rows, columns).mul_(others[:, None]).sum(-1)
-        spread[:, rows] = counts / others.sum(-1, keepdim=True).clamp(min=1)
-    return BlindTypes(
-        own=typing.relations[nodes, :, nodes],
-        previous=typing.relations[nodes, :, nodes[:, typing.previous]],
-        spread=spread,
-    )
+def blind_types(typing: Typing, visibility: Visibility) -> Tensor:
+    """What a unit of a query's mass adds to each type, as (walk, place, token, type), in three
+    places: on its own token, on the previous word, and evenly on the other visible words."""
+    nodes, words = typing.nodes, torch.arange(typing.words, device=typing.nodes.device)
+    first = visibility.first.to(nodes.device)
+    before = functional.pad((nodes[..., None] == words).float(), (0, 0, 1, 0)).cumsum_(1)
+    others = before[:, typing.previous.maximum(first)] - before[:, first]
+    spread = typing.of_words(others[:, None])[:, 0] / others.sum(-1, keepdim=True).clamp(min=1)
+    own, previous = (typing.relations[nodes, :, x] for x in (nodes, nodes[:, typing.previous]))
+    return torch.stack([own, previous, spread], 1)
 
 
 class Shares:
@@ -60,15 +47,19 @@ class Shares:
 
     def begin(self, typing: Typing, words: Ints) -> None:
         """`words` are the batch's tokens whose attention counts."""
-        self.typing, self.words = typing, words
-        self.blind: dict[tuple[Visibility, torch.device], BlindTypes] = {}
+        self.typing, self.counted = typing, typing.relations.new_zeros(typing.nodes.shape[1])
+        self.counted[torch.from_numpy(words)] = 1
+        self.blind: dict[tuple[Visibility, torch.device], Tensor] = {}
 
     def add(self, block: int, visibility: Visibility, masses: Masses) -> None:
+        """A query that is no word has no types, but it may attend to a sink."""
         if (seen := (visibility, masses.sink.device)) not in self.blind:
-            self.blind[seen] = blind_types(self.typing.to(seen[1]), visibility)
-        typed = masses.typed, _null(masses, self.blind[seen])
-        shares = [torch.cat([own, masses.sink[..., None]], -1) for own in typed]
-        self.sums[block].append(torch.stack(shares).sum(1)[:, :, self.words].sum(2))
+            self.blind[seen] = blind_types(self.typing.to(seen[1]), visibility).flatten(1, 2)
+        rest = masses.typed[..., ANY_WORD] - masses.own - masses.previous
+        null = torch.cat([masses.own, masses.previous, rest], -1) @ self.blind[seen]
+        sink = masses.sink @ self.counted.to(seen[1])
+        shares = [torch.cat([own, sink[..., None]], -1) for own in (masses.typed.sum(2), null)]
+        self.sums[block].append(torch.stack(shares).sum(1))
 
     def fields(self, words: int, directed: bool) -> dict[str, Any]:
         """Those of a record. They are NaN for a block, or a head, that never attended."""
@@ -86,9 +77,3 @@ class Shares:
             measured, null = np.stack([before, shares[..., NEIGHBOUR] - before], -1)
             fields |= {"attention_direction": measured, "direction_null": null}
         return fields
-
-
-def _null(masses: Masses, blind: BlindTypes) -> Tensor:
-    rest = masses.typed[..., ANY_WORD] - masses.own - masses.previous
-    kept = ((masses.own, blind.own), (masses.previous, blind.previous), (rest, blind.spread))
-    return torch.stack([mass[..., None] * types[:, None] for mass, types in kept]).sum(0)

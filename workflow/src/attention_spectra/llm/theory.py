@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import networkx as nx
@@ -33,6 +34,18 @@ def rewired(adjacency: Floats) -> Floats:
     return np.asarray(weights + weights.T)
 
 
+class Span:
+    """The mixtures of a `basis` (…, few, n)."""
+
+    def __init__(self, basis: Tensor) -> None:
+        inverse = torch.linalg.pinv((basis @ basis.mT).cpu(), rtol=1e-6, hermitian=True)
+        self.basis, self.inverse = basis, inverse.to(basis.device)
+
+    def misfit(self, rows: Tensor) -> Tensor:
+        """What is left of `rows` (…, row, n) by their least-squares fit."""
+        return rows - rows @ self.basis.mT @ self.inverse @ self.basis
+
+
 @dataclass(frozen=True)
 class Theory:
     """A graph's operators, for a window with these counts of words."""
@@ -45,7 +58,7 @@ class Theory:
     rewired: Tensor
 
     @classmethod
-    def of(cls, graph: Graph, counts: Ints) -> Self:
+    def of(cls, graph: Graph, counts: Ints, device: torch.device | None = None) -> Self:
         modes, present = spectrum(graph), counts > 0
         degrees = modes.degrees * present
         centring = np.diag(present * 1.0) - np.outer(present, degrees / degrees.sum())
@@ -53,14 +66,29 @@ class Theory:
         to_modes[0] = 0
         laws = (neighbour_law(a, modes.pi) for a in (graph.flow, rewired(graph.flow)))
         first, *others = (
-            torch.tensor(x, dtype=torch.float32)
+            torch.tensor(x, dtype=torch.float32, device=device)
             for x in (to_modes, counts / counts.sum(), modes.pi, *laws)
         )
         return cls(first, modes.low, *others)
 
-    def to(self, device: torch.device) -> Self:
-        moved = (x.to(device) if isinstance(x, Tensor) else x for x in vars(self).values())
-        return type(self)(*moved)  # type: ignore[arg-type]
+    @cached_property
+    def _present(self) -> Tensor:
+        return self.frequency.nonzero().flatten()
+
+    @cached_property
+    def _papers_maps(self) -> Span:
+        words = len(self.pi)
+        parts = (
+            torch.eye(words, device=self.pi.device),
+            self.neighbours,
+            self.pi.expand(words, -1),
+        )
+        return Span(torch.stack(parts)[:, self._present].flatten(1))
+
+    def papers_rows(self, nodes: Tensor) -> Span:
+        """For each of these words, the mixtures of itself, its neighbours and all words."""
+        own = torch.nn.functional.one_hot(nodes, len(self.pi)).float()
+        return Span(torch.stack([own, self.neighbours[nodes], self.pi.expand_as(own)], 1))
 
     def mixture(self, maps: Tensor) -> tuple[Tensor, Tensor]:
         """ρ_A and ρ_B of each head's `maps` (head, word, word): its shares on those types, less
@@ -83,11 +111,8 @@ class Theory:
 
     def map_fit(self, maps: Tensor) -> Tensor:
         """By head, the R² of the best mixture of the same word, neighbours and all words."""
-        present, words = self.frequency > 0, len(self.pi)
-        parts = (torch.eye(words, device=maps.device), self.neighbours, self.pi.expand(words, -1))
-        basis = torch.stack(parts)[:, present].flatten(1)
-        found = maps[:, present].flatten(1)
-        misfit = off_span(found, basis).square().sum(1)
+        found = maps.index_select(1, self._present).flatten(1)
+        misfit = self._papers_maps.misfit(found).square().sum(1)
         return 1 - misfit / (found - found.mean(1, keepdim=True)).square().sum(1)
 
     def head_gains(self, before: Tensor, added: Tensor, overlaps: Tensor) -> Tensor:
@@ -103,9 +128,3 @@ class Theory:
             per_power = torch.where(change.abs() > 1e-6, change.log1p() / change, 1) / old
             gains.append(overlaps[:, part].sum(1) * per_power)
         return gains[0] - gains[1]
-
-
-def off_span(rows: Tensor, basis: Tensor) -> Tensor:
-    """What is left of `rows` (…, row, n) by their least-squares fit with `basis` (…, few, n)."""
-    inverse = torch.linalg.pinv((basis @ basis.mT).cpu(), rtol=1e-6, hermitian=True)
-    return rows - rows @ basis.mT @ inverse.to(rows.device) @ basis
