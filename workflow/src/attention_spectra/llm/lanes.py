@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from copy import deepcopy
 from dataclasses import replace
+from functools import partial
 from queue import SimpleQueue
 
 import torch
@@ -50,7 +51,7 @@ def in_lanes(
     A lone trial also gets half of the threads, so that a resumed run gives the same bits.
     """
     if not _can_share(reader, trials):
-        yield from (work(reader, key, trial) for key, trial in trials.items())
+        yield from map(partial(work, reader), trials, trials.values())
         return
     threads, idle = torch.get_num_threads(), SimpleQueue[Reader]()
     idle.put(reader)

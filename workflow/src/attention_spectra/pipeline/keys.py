@@ -14,7 +14,7 @@ LIBRARY = Path(__file__).resolve().parents[1]
 
 # Records carry VERSION while the measuring code has VERSION_DIGEST, and the digest otherwise.
 # docs/development.md says when to renew the one and when to raise the other.
-VERSION, VERSION_DIGEST = "2", "ad193db849d76b9c"
+VERSION, VERSION_DIGEST = "2", "1022fc326230cd26"
 RELEASE = "5dbe2f3"  # the version of records in that commit's layout
 EARLIER_VERSIONS = ("1", RELEASE)
 MEASURING_CODE = (
