@@ -36,3 +36,12 @@ def test_it_is_training_that_finds_them():
 def test_more_components_than_the_rank_are_refused():
     with pytest.raises(InputError, match="rank, 1, not 2"):
         softmax_components(np.outer(np.arange(5.0), [1, 2, 3]), 2, SETTINGS, seed=0)
+
+
+def test_rounding_does_not_choose_the_start_on_a_wide_table_whose_rows_repeat():
+    rng = np.random.default_rng(0)
+    samples = rng.standard_normal((8, 120))[rng.integers(8, size=60)]
+    rounded = samples * (1 + 1e-15 * rng.standard_normal(samples.shape))
+    settings = SETTINGS | {"steps": 30}
+    first, second = (softmax_components(table, 2, settings, seed=0) for table in (samples, rounded))
+    np.testing.assert_allclose(first, second, atol=1e-4)

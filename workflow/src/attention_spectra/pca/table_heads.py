@@ -17,7 +17,6 @@ from attention_spectra.pca.deflation import (
     centred_rows,
     infinite_head_paths,
     random_starts,
-    row_span,
     step_scale,
 )
 from attention_spectra.pca.descent import Training, checkpoints, descend
@@ -33,6 +32,17 @@ def svd_subspaces(rows: Floats, count: int) -> list[Floats]:
     _, singular, directions = np.linalg.svd(np.linalg.qr(rows, mode="r"))
     variances = singular**2
     return [directions[np.abs(variances - own) <= TIED * own] for own in variances[:count]]
+
+
+def _polar_span(rows: Floats) -> tuple[Floats, Floats | None]:
+    """A wide table in an orthonormal basis (n, d) of its rows, in which random starts are drawn.
+
+    Where rows repeat, rounding would choose QR's basis, and so each processor its own start.
+    """
+    if rows.shape[1] <= len(rows):
+        return rows, None
+    left, singular, right = np.linalg.svd(rows, full_matrices=False)
+    return (left * singular) @ left.T, left @ right
 
 
 def _train_sampled_head(
@@ -80,7 +90,7 @@ def softmax_components(
 
     `settings` has the `length`, `steps` and `batch` of the config's `pca.tables`.
     """
-    rows, basis = row_span(centred_rows(samples)[0])
+    rows, basis = _polar_span(centred_rows(samples)[0])
     if not 1 <= count <= (rank := np.linalg.matrix_rank(rows)):
         raise InputError(f"count: give a number from 1 to the samples' rank, {rank}, not {count}")
     one_run = {**settings, "runs": 1}
@@ -93,7 +103,7 @@ def train_on_table(
     samples: Floats, settings: Mapping[str, Any], seed: int, device: torch.device
 ) -> dict[tuple[int, str], Training]:
     """By component and head."""
-    rows, _ = row_span(centred_rows(samples)[0])
+    rows, _ = _polar_span(centred_rows(samples)[0])
     rng = np.random.default_rng(derive_seed(seed, "infinite"))
     exact = list(islice(infinite_head_paths(rows, rng), settings["components"]))
     if len(exact) < settings["components"]:
