@@ -90,7 +90,7 @@ def test_the_adapter_is_in_every_key():
         ("llm/measure.py", "import torch\n", "import torch  # a remark\n\n\n", True),
         ("llm/measure.py", "Batches of walks", "Walks", True),
         ("llm/hub.py", "= 30", "= 31", True),
-        ("llm/predictions.py", "best >= top", "best > top", False),
+        ("llm/predictions.py", "best >= ", "best > ", False),
         ("core/record.py", 'mode="r"', 'mode="raw"', False),
     ],
 )
