@@ -20,7 +20,7 @@ from attention_spectra import InputError, probe, random_walk
 from attention_spectra.core.device import choose_device, device_name
 from attention_spectra.core.errors import first_line
 from attention_spectra.core.hardware import listed_cards
-from attention_spectra.llm.loading import choose_dtype
+from attention_spectra.llm.models.loading import choose_dtype
 from benchmarks.harness import BenchmarkError, Side, run_side
 from benchmarks.models import SHAPES, word_tokenizer
 from benchmarks.probes import GRAPH

@@ -8,8 +8,8 @@ from tokenizers import Tokenizer, models, pre_tokenizers
 from transformers import AutoModelForCausalLM, LlamaConfig, PreTrainedTokenizerFast
 
 from attention_spectra.core.device import choose_device
-from attention_spectra.llm.loading import choose_dtype, load_model, load_tokenizer
-from attention_spectra.llm.source import resolve_model
+from attention_spectra.llm.models.loading import choose_dtype, load_model, load_tokenizer
+from attention_spectra.llm.models.source import resolve_model
 
 SHAPES: dict[str, dict[str, Any]] = {
     "random-llama-3.1-8b": {

@@ -16,9 +16,9 @@ import yaml
 
 from attention_spectra.core.entries import read_about
 from attention_spectra.core.errors import LOGGER
-from attention_spectra.pipeline.jobs import Job
-from attention_spectra.pipeline.publications import publish
-from attention_spectra.pipeline.run import plan_run
+from attention_spectra.pipeline.cache.publications import publish
+from attention_spectra.pipeline.plan.jobs import Job
+from attention_spectra.pipeline.plan.run import plan_run
 from benchmarks.harness import PROJECT, Work
 
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()

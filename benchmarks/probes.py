@@ -13,8 +13,8 @@ from attention_spectra import probe, random_walk
 from attention_spectra.core.arrays import Ints
 from attention_spectra.graphs.coverage import context_windows
 from attention_spectra.graphs.families import family_graph
-from attention_spectra.llm.cpu import fast_linear_layers, reuse_freed_memory
-from attention_spectra.llm.tokens import opening_tokens, token_ids
+from attention_spectra.llm.engine.cpu import fast_linear_layers, reuse_freed_memory
+from attention_spectra.llm.text.tokens import opening_tokens, token_ids
 from benchmarks.harness import Work
 from benchmarks.models import load
 

@@ -3,8 +3,8 @@
 from types import SimpleNamespace
 
 from attention_spectra.findings.form import load_finding
-from attention_spectra.pipeline.keys import LIBRARY
-from attention_spectra.pipeline.sections import built_in_findings
+from attention_spectra.pipeline.plan.keys import LIBRARY
+from attention_spectra.pipeline.plan.sections import built_in_findings
 
 
 def findings_of(study):

@@ -29,7 +29,7 @@ from attention_spectra.graphs.designs import off_walk as appended
 from attention_spectra.graphs.graph import Graph
 from attention_spectra.graphs.trials import study_trials
 from attention_spectra.graphs.vocabulary import Vocabulary
-from attention_spectra.pipeline.interventions import changed_trials
+from attention_spectra.pipeline.execute.interventions import changed_trials
 from attention_spectra.synthetic.controls import control_record
 
 claims = claims_of("extended")

@@ -16,10 +16,10 @@ from attention_spectra import InputError, findings
 from attention_spectra.core.tsv import read_table
 from attention_spectra.findings.form import drawn, load_finding, tabulate
 from attention_spectra.pca.results import Results, save_results
-from attention_spectra.pipeline import graph
-from attention_spectra.pipeline.check_files import check_job
-from attention_spectra.pipeline.run import plan_run
-from attention_spectra.pipeline.sections import built_in_findings
+from attention_spectra.pipeline.execute.check_files import check_job
+from attention_spectra.pipeline.plan import graph_study as graph
+from attention_spectra.pipeline.plan.run import plan_run
+from attention_spectra.pipeline.plan.sections import built_in_findings
 
 EXAMPLE = manuals_finding()
 

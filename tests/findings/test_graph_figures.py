@@ -9,7 +9,7 @@ from attention_spectra import load_graph
 from attention_spectra.core.tsv import read_table
 from attention_spectra.findings.form import tabulate
 from attention_spectra.graphs.graph import Graph
-from attention_spectra.report.theme import save_figure
+from attention_spectra.plots.theme import save_figure
 
 FINDINGS = findings_of("graph")
 

@@ -14,8 +14,8 @@ from attention_spectra.core.tsv import read_table
 from attention_spectra.findings.form import NOT_DRAWN, drawn, tabulate
 from attention_spectra.findings.sources import Source
 from attention_spectra.metrics.alignment import best_layer_null, subspace_alignment
-from attention_spectra.pipeline.graph import OF_ANY_STATES
-from attention_spectra.pipeline.imported_records import store_imported
+from attention_spectra.pipeline.execute.imported_records import store_imported
+from attention_spectra.pipeline.plan.graph_study import OF_ANY_STATES
 from attention_spectra.readers.activations import read_states
 
 GRID = load_graph("grid-4x4")

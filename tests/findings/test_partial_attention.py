@@ -15,8 +15,8 @@ from attention_spectra.findings.graph.block_budget import part_gains
 from attention_spectra.findings.sources import Source
 from attention_spectra.llm.trials import Reader
 from attention_spectra.metrics.energy import low_log_odds, mode_power
-from attention_spectra.pipeline.interventions import changed_trials
-from attention_spectra.pipeline.keys import LIBRARY
+from attention_spectra.pipeline.execute.interventions import changed_trials
+from attention_spectra.pipeline.plan.keys import LIBRARY
 
 pytestmark = pytest.mark.slow
 

@@ -10,8 +10,8 @@ from tiny_models import tiny_model, tiny_tokenizer
 
 from attention_spectra import probe
 from attention_spectra.graphs.graph import Graph
-from attention_spectra.llm import attention, kernels
-from attention_spectra.llm.theory import Theory
+from attention_spectra.llm.engine import attention, kernels
+from attention_spectra.llm.measures.theory import Theory
 
 # With a self-loop on `car`, and arrows both ways between `egg` and `house`.
 CHAIN = Graph(

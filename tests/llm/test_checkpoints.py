@@ -13,8 +13,8 @@ from tiny_models import save_tiny_model, tiny_model, tiny_tokenizer
 from transformers import AutoConfig, AutoModelForCausalLM, AutoModelForImageTextToText
 
 from attention_spectra import InputError, probe
-from attention_spectra.llm import building
-from attention_spectra.llm.source import resolve_model
+from attention_spectra.llm.models import building
+from attention_spectra.llm.models.source import resolve_model
 
 TOKENIZER = tiny_tokenizer(WORDS)
 WALKS = any_walks(2, 30)

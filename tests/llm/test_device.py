@@ -15,9 +15,10 @@ from transformers.integrations import hub_kernels
 
 from attention_spectra import InputError, probe
 from attention_spectra.core.device import choose_device
-from attention_spectra.llm import attention, kernels, loading
-from attention_spectra.llm.loading import fitting_device, load_model
-from attention_spectra.llm.source import resolve_model
+from attention_spectra.llm.engine import attention, kernels
+from attention_spectra.llm.models import loading
+from attention_spectra.llm.models.loading import fitting_device, load_model
+from attention_spectra.llm.models.source import resolve_model
 
 
 @pytest.fixture(scope="module")

@@ -6,11 +6,16 @@ import torch
 from eager_oracle import KITE, WORDS, any_walks
 from tiny_models import FAMILIES, save_tiny_model, tiny_model, tiny_tokenizer
 
-from attention_spectra.llm.kernels import Typing, Visibility, blocked_attention, fused_attention
-from attention_spectra.llm.loading import load_model
+from attention_spectra.llm.engine.kernels import (
+    Typing,
+    Visibility,
+    blocked_attention,
+    fused_attention,
+)
+from attention_spectra.llm.measures.shares import node_relations
+from attention_spectra.llm.models.loading import load_model
+from attention_spectra.llm.models.source import resolve_model
 from attention_spectra.llm.probe import probe
-from attention_spectra.llm.shares import node_relations
-from attention_spectra.llm.source import resolve_model
 
 pytestmark = [
     pytest.mark.gpu,

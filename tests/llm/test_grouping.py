@@ -1,7 +1,7 @@
 import numpy as np
 import torch
 
-from attention_spectra.llm.grouping import Groups
+from attention_spectra.llm.measures.grouping import Groups
 
 
 def test_groups_match_a_loop_where_rows_repeat_and_groups_are_empty():

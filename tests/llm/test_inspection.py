@@ -10,10 +10,10 @@ from tiny_models import FAMILIES, tiny_model, tiny_tokenizer
 
 from attention_spectra import load_graph, probe, random_walk, simulate, spectrum
 from attention_spectra.core.errors import LacksMeasure
-from attention_spectra.llm import attention, kernels
-from attention_spectra.llm.anatomy import attention_of, blocks_of, projection_of
-from attention_spectra.llm.assumptions import niceness, reflection
-from attention_spectra.llm.theory import Theory, rewired
+from attention_spectra.llm.engine import attention, kernels
+from attention_spectra.llm.engine.anatomy import attention_of, blocks_of, projection_of
+from attention_spectra.llm.measures.assumptions import niceness, reflection
+from attention_spectra.llm.measures.theory import Theory, rewired
 from attention_spectra.metrics.energy import mode_power
 
 TOKENIZER = tiny_tokenizer(WORDS)

@@ -10,11 +10,11 @@ from attention_spectra import load_graph, probe, random_walk, spectrum
 from attention_spectra.core.trial import Trial
 from attention_spectra.graphs.trials import NO_SAMPLE
 from attention_spectra.llm.ablation import matched_heads
-from attention_spectra.llm.attention import Call
+from attention_spectra.llm.engine.attention import Call
+from attention_spectra.llm.engine.kernels import Typing, Visibility
 from attention_spectra.llm.heads import ablated, output_projection
 from attention_spectra.llm.interventions import mode_directions, papers_attention
-from attention_spectra.llm.kernels import Typing, Visibility
-from attention_spectra.llm.shares import node_relations
+from attention_spectra.llm.measures.shares import node_relations
 from attention_spectra.llm.trials import Reader
 from attention_spectra.metrics.energy import mode_power
 

@@ -11,8 +11,8 @@ from tiny_models import tiny_model, tiny_tokenizer
 from attention_spectra import InputError, load_graph, random_walk
 from attention_spectra.core.trial import Trial
 from attention_spectra.graphs.trials import NO_SAMPLE
-from attention_spectra.llm.anatomy import TESTED_FAMILIES
-from attention_spectra.llm.lanes import MOST_TOKENS, in_lanes
+from attention_spectra.llm.engine.anatomy import TESTED_FAMILIES
+from attention_spectra.llm.engine.lanes import MOST_TOKENS, in_lanes
 from attention_spectra.llm.trials import Reader
 
 GRID = load_graph("grid-4x4")

@@ -4,10 +4,10 @@ import torch
 from eager_oracle import KITE, any_walks
 
 from attention_spectra.graphs.nouns import NOUNS
-from attention_spectra.llm.loading import load_model, load_tokenizer
+from attention_spectra.llm.models.loading import load_model, load_tokenizer
+from attention_spectra.llm.models.source import resolve_model
 from attention_spectra.llm.probe import probe
-from attention_spectra.llm.source import resolve_model
-from attention_spectra.llm.tokens import token_ids
+from attention_spectra.llm.text.tokens import token_ids
 
 pytestmark = pytest.mark.hub
 

@@ -10,8 +10,8 @@ from torch.utils._python_dispatch import TorchDispatchMode
 from attention_spectra.core.errors import InputError
 from attention_spectra.core.hardware import processor_name
 from attention_spectra.graphs.graph import Graph
-from attention_spectra.llm import attention, cpu, kernels
-from attention_spectra.llm.agreement import TESTED_FAMILIES
+from attention_spectra.llm.engine import attention, cpu, kernels
+from attention_spectra.llm.engine.agreement import TESTED_FAMILIES
 from attention_spectra.llm.probe import probe
 
 TOKENIZER = tiny_tokenizer(WORDS)

@@ -12,7 +12,7 @@ from tokenizers import decoders, pre_tokenizers
 
 from attention_spectra import InputError, load_record, probe, study
 from attention_spectra.core.transcript import write_transcript
-from attention_spectra.llm import attention, kernels
+from attention_spectra.llm.engine import attention, kernels
 
 NAMES = replace(KITE, words=("New York", "New Delhi", "car", "Zürich", "St. Ives"))
 TOKENIZER = byte_level_tokenizer(KITE.words)

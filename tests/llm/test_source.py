@@ -19,16 +19,16 @@ from transformers import AutoConfig, AutoTokenizer
 
 from attention_spectra.core.errors import InputError
 from attention_spectra.core.prompt import Prompt
-from attention_spectra.llm import building, hub
-from attention_spectra.llm.loading import load_model, load_tokenizer
-from attention_spectra.llm.source import (
+from attention_spectra.llm.models import building, hub
+from attention_spectra.llm.models.loading import load_model, load_tokenizer
+from attention_spectra.llm.models.source import (
     ModelSource,
     download_weights,
     read_tokenizer,
     resolve_model,
 )
 from attention_spectra.llm.stored import Speller
-from attention_spectra.llm.tokens import token_ids
+from attention_spectra.llm.text.tokens import token_ids
 
 COMMIT = "c" * 40
 
@@ -151,7 +151,7 @@ def test_a_source_resolved_elsewhere_loads_into_an_empty_cache(fake_hub):
     ("error", "message"),
     [
         (hub_error(errors.GatedRepoError, 401), "is gated: accept its licence at"),
-        (hub_error(errors.RepositoryNotFoundError, 404), "check the spelling"),
+        (hub_error(errors.RepositoryNotFoundError, 404), "check the tokenisation"),
         (hub_error(errors.HfHubHTTPError, 403), "if it is gated or private"),
         (hub_error(errors.RevisionNotFoundError, 404), "has no revision 'v2'"),
         (ConnectionError("no route"), "with a network connection"),

@@ -5,7 +5,12 @@ from transformers import PreTrainedTokenizerFast
 
 from attention_spectra.core.errors import InputError
 from attention_spectra.graphs.nouns import NOUNS
-from attention_spectra.llm.tokens import choose_words, opening_tokens, single_token_words, token_ids
+from attention_spectra.llm.text.tokens import (
+    choose_words,
+    opening_tokens,
+    single_token_words,
+    token_ids,
+)
 
 
 def sentencepiece_like(pieces, split=True):

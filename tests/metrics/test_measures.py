@@ -19,8 +19,8 @@ from attention_spectra.findings.form import drawn, tabulate
 from attention_spectra.findings.sources import Source
 from attention_spectra.metrics.comparison import score_table
 from attention_spectra.metrics.measures import distance_correlation, graph_distances, measures_table
-from attention_spectra.report.booktabs import comparison_tex
-from attention_spectra.report.theme import finish
+from attention_spectra.plots.booktabs import comparison_tex
+from attention_spectra.plots.theme import finish
 
 SUBJECT = synthetic_subject(length=400)
 NOISE = with_means(SUBJECT, noise_like)

@@ -8,9 +8,9 @@ from snakemake.cli import get_argument_parser, parse_config
 from attention_spectra import cli
 from attention_spectra.cli import project_folder
 from attention_spectra.core.errors import InputError
-from attention_spectra.pipeline.arguments import snakemake_arguments
-from attention_spectra.pipeline.config import resolve_config
-from attention_spectra.pipeline.run import plan_run
+from attention_spectra.pipeline.console.arguments import snakemake_arguments
+from attention_spectra.pipeline.plan.config import resolve_config
+from attention_spectra.pipeline.plan.run import plan_run
 
 PROJECT = project_folder()
 

@@ -10,11 +10,11 @@ from tiny_models import save_tiny_model
 from attention_spectra import InputError
 from attention_spectra.core.entries import writing
 from attention_spectra.graphs.nouns import NOUNS
-from attention_spectra.pipeline import check_models, preflight
-from attention_spectra.pipeline.check_files import repeat_what_was_read
-from attention_spectra.pipeline.extended import WEEKDAYS
-from attention_spectra.pipeline.machine import Machine
-from attention_spectra.pipeline.run import plan_run
+from attention_spectra.pipeline.execute import check_models, preflight
+from attention_spectra.pipeline.execute.check_files import repeat_what_was_read
+from attention_spectra.pipeline.execute.machine import Machine
+from attention_spectra.pipeline.plan.extended import WEEKDAYS
+from attention_spectra.pipeline.plan.run import plan_run
 
 SMALL = {f"{name}_graphs": ["ring-6"] for name in ("emergence", "scaling", "irregular")}
 

@@ -4,8 +4,8 @@ import pytest
 import yaml
 
 from attention_spectra import InputError
-from attention_spectra.pipeline.config import load_schema, resolve_config
-from attention_spectra.pipeline.run import plan_run
+from attention_spectra.pipeline.plan.config import load_schema, resolve_config
+from attention_spectra.pipeline.plan.run import plan_run
 
 PROJECT = Path(__file__).parents[2]
 

@@ -13,11 +13,11 @@ from attention_spectra.core.entries import writing
 from attention_spectra.pca.covariances import draw_covariances
 from attention_spectra.pca.encodings import encodings_by_length
 from attention_spectra.pca.sweeps import sweep_dimensions
-from attention_spectra.pipeline import closing, costs, estimate
-from attention_spectra.pipeline.costs import Cost
-from attention_spectra.pipeline.machine import Machine
-from attention_spectra.pipeline.progress import Display, Work
-from attention_spectra.pipeline.run import plan_run
+from attention_spectra.pipeline.console import closing, costs, estimate
+from attention_spectra.pipeline.console.costs import Cost
+from attention_spectra.pipeline.console.progress import Display, Work
+from attention_spectra.pipeline.execute.machine import Machine
+from attention_spectra.pipeline.plan.run import plan_run
 from attention_spectra.report.answer import QUESTIONS
 
 MODEL = {"name": "m", "context": 100_000, "blocks": 30, "hidden_size": 576, "parameters": 135e6}

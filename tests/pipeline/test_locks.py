@@ -1,6 +1,6 @@
 from pathlib import Path
 
-from attention_spectra.pipeline.locks import join_runs
+from attention_spectra.pipeline.cache.locks import join_runs
 
 
 def test_only_a_lone_run_removes_locks_and_only_its_own(tmp_path):

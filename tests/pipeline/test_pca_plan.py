@@ -4,10 +4,10 @@ import pytest
 import yaml
 
 from attention_spectra import InputError
-from attention_spectra.pipeline.config import resolve_config
-from attention_spectra.pipeline.jobs import Plan
-from attention_spectra.pipeline.pca import pca_study
-from attention_spectra.pipeline.run import plan_run
+from attention_spectra.pipeline.plan.config import resolve_config
+from attention_spectra.pipeline.plan.jobs import Plan
+from attention_spectra.pipeline.plan.pca_study import pca_study
+from attention_spectra.pipeline.plan.run import plan_run
 
 PROJECT = Path(__file__).parents[2]
 

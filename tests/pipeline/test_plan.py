@@ -9,11 +9,11 @@ import pytest
 from attention_spectra import InputError
 from attention_spectra.core import digests
 from attention_spectra.core.entries import writing
-from attention_spectra.pipeline import keys
-from attention_spectra.pipeline.check_files import graph_of
-from attention_spectra.pipeline.keys import LIBRARY, code_closure
-from attention_spectra.pipeline.names import checkpoints_of, name_all
-from attention_spectra.pipeline.run import plan_run
+from attention_spectra.pipeline.execute.check_files import graph_of
+from attention_spectra.pipeline.plan.keys import LIBRARY, code_closure
+from attention_spectra.pipeline.plan.measurement_version import NOT_MEASURING, measuring_digest
+from attention_spectra.pipeline.plan.names import checkpoints_of, name_all
+from attention_spectra.pipeline.plan.run import plan_run
 
 PROJECT = Path(__file__).parents[2]
 SCRIPTS = PROJECT / "workflow" / "scripts"
@@ -85,24 +85,30 @@ def test_the_adapter_is_in_every_key():
 
 
 @pytest.mark.parametrize(
-    ("file", "old", "new", "same"),
+    ("file", "addition", "same"),
     [
-        ("llm/measure.py", "import torch\n", "import torch  # a remark\n\n\n", True),
-        ("llm/measure.py", "Batches of walks", "Walks", True),
-        ("llm/hub.py", "= 30", "= 31", True),
-        ("llm/predictions.py", "best >= ", "best > ", False),
-        ("core/record.py", 'mode="r"', 'mode="raw"', False),
+        ("llm/probe.py", "# a remark\n\n\n", True),
+        ("llm/probe.py", '"""A docstring."""\n', True),
+        ("llm/models/hub.py", "EDITED = True\n", True),
+        ("metrics/alignment.py", "EDITED = True\n", True),
+        ("llm/measures/predictions.py", "EDITED = True\n", False),
+        ("llm/new/measure.py", "EDITED = True\n", False),
+        ("core/record.py", "EDITED = True\n", False),
+        ("graphs/spectra.py", "EDITED = True\n", False),
+        ("graphs/walks.py", "EDITED = True\n", False),
     ],
 )
-def test_only_an_edit_to_what_measures_changes_the_version(
-    tmp_path, monkeypatch, file, old, new, same
-):
-    before, library = keys.measuring_digest(), shutil.copytree(LIBRARY, tmp_path / "library")
-    text = (library / file).read_text()
-    assert old in text
-    (library / file).write_text(text.replace(old, new))
-    monkeypatch.setattr(keys, "LIBRARY", library)
-    assert (keys.measuring_digest.__wrapped__() == before) == same
+def test_only_an_edit_to_what_measures_changes_the_version(tmp_path, file, addition, same):
+    library = shutil.copytree(LIBRARY, tmp_path / "library")
+    assert (library / file).is_file() or file.startswith("llm/new/")
+    (library / file).parent.mkdir(exist_ok=True)
+    with (library / file).open("a") as source:
+        source.write(addition)
+    assert (measuring_digest(library) == measuring_digest()) == same
+
+
+def test_the_files_that_are_said_not_to_measure_exist():
+    assert all((LIBRARY / name).is_file() for name in NOT_MEASURING)
 
 
 @pytest.mark.parametrize("typed", ["ring-5", "./ring-5"])
@@ -221,8 +227,9 @@ MAY_IMPORT = {
     **{
         package: {*SHARED, package} for package in ("readers", "synthetic", "llm", "pca", "metrics")
     },
-    "report": {*SHARED, "metrics", "report"},
-    "findings": {*SHARED, "metrics", "report", "synthetic", "pca", "findings"},
+    "plots": {*SHARED, "metrics", "plots"},
+    "report": {*SHARED, "metrics", "plots", "report"},
+    "findings": {*SHARED, "metrics", "plots", "report", "synthetic", "pca", "findings"},
 }
 
 
@@ -234,7 +241,7 @@ def test_packages_import_only_downwards(package):
     assert "snakemake" not in outside
     assert ("transformers" in outside) == (package == "llm")
     with_torch = {p.name for p in reached if "torch" in {n.partition(".")[0] for n in imports(p)}}
-    assert with_torch <= {"tensors.py"} or package not in ("metrics", "report", "readers")
+    assert with_torch <= {"tensors.py"} or package not in ("metrics", "plots", "report", "readers")
 
 
 def test_another_tokenizer_is_only_for_the_users_own_models():

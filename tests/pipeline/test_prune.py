@@ -2,7 +2,7 @@ import json
 import os
 
 from attention_spectra.core.entries import writing
-from attention_spectra.pipeline.prune import find_unused, remove
+from attention_spectra.pipeline.cache.prune import find_unused, remove
 
 USED, OLD = "a-" + "1" * 16, "a-" + "2" * 16
 

@@ -140,7 +140,7 @@ def test_every_dependency_is_pinned_within_its_range():
 
 
 def test_help_waits_for_no_install(run, tmp_path):
-    usage = "workflow/src/attention_spectra/pipeline/usage.txt"
+    usage = "workflow/src/attention_spectra/pipeline/console/usage.txt"
     (tmp_path / usage).parent.mkdir(parents=True)
     shutil.copy(CHECKOUT / usage, tmp_path / usage)
     assert run("--help") == ""

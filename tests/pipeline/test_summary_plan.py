@@ -3,8 +3,8 @@ import shlex
 import pytest
 from snakemake.cli import get_argument_parser, parse_config
 
-from attention_spectra.pipeline.keys import LIBRARY
-from attention_spectra.pipeline.run import plan_run
+from attention_spectra.pipeline.plan.keys import LIBRARY
+from attention_spectra.pipeline.plan.run import plan_run
 
 PROJECT = LIBRARY.parents[2]
 

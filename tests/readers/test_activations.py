@@ -10,7 +10,7 @@ import torch
 from safetensors.torch import save_file
 
 from attention_spectra import InputError, load_graph, random_walk
-from attention_spectra.pipeline.keys import LIBRARY
+from attention_spectra.pipeline.plan.keys import LIBRARY
 from attention_spectra.readers.activations import read_states
 
 RING = load_graph("ring-3")
@@ -141,7 +141,7 @@ def test_the_early_check_keeps_torch_out_of_its_callers_process(tmp_path):
     program = f"""
 import sys
 sys.path.insert(0, {str(LIBRARY.parent)!r})
-from attention_spectra.pipeline.check_files import check_job
+from attention_spectra.pipeline.execute.check_files import check_job
 params = {{"graph": {{"family": "ring-3"}}, "file": "s.pt", "words": []}}
 check_job("imported_states", params | {{"layer": None}})
 print("torch" in sys.modules)

@@ -11,7 +11,7 @@ import pytest
 from PIL import Image
 
 from attention_spectra.core.tsv import write_table
-from attention_spectra.pipeline.keys import LIBRARY
+from attention_spectra.pipeline.plan.keys import LIBRARY
 from attention_spectra.report.page import render_page
 from attention_spectra.report.provenance import provenance
 from attention_spectra.report.rows import PUBLISHED_COLUMNS, gather_claims, read_rows

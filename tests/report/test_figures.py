@@ -8,8 +8,8 @@ import pytest
 from matplotlib import font_manager
 from PIL import Image
 
-from attention_spectra.report.networks import LabelPlacer, draw_labelled_graph
-from attention_spectra.report.theme import panels, save_figure
+from attention_spectra.plots.networks import LabelPlacer, draw_labelled_graph
+from attention_spectra.plots.theme import panels, save_figure
 
 pytestmark = pytest.mark.filterwarnings("error:Glyph")  # matplotlib's word that it drew a box
 

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import pytest
 
-from attention_spectra.pipeline.keys import LIBRARY
-from attention_spectra.report.latex import latex_text
+from attention_spectra.pipeline.plan.keys import LIBRARY
+from attention_spectra.plots.latex import latex_text
 from attention_spectra.report.macros import latex_macros, subject_keys
 from attention_spectra.report.page import read_errata, read_glossary
 from attention_spectra.report.provenance import code_revision, provenance

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from attention_spectra.pipeline.keys import LIBRARY
+from attention_spectra.pipeline.plan.keys import LIBRARY
 
 pytestmark = pytest.mark.workflow
 CONFIG = [

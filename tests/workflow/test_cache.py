@@ -42,7 +42,7 @@ def test_editing_a_finding_trains_nothing_and_runs_no_model(study):
 
 
 def test_editing_a_module_of_the_probe_reruns_the_language_model_alone(study):
-    study.edit("llm/measure.py")
+    study.edit("llm/engine/batches.py")
     assert computing(study.pending()) == {
         *("vocabulary", "walks", "weights", "probe", "records"),
         *("controls", "probe_metrics", "compare", "figures"),

@@ -14,9 +14,9 @@ import pytest
 from study import CHECKOUT, HUB_ID
 
 from attention_spectra.core.entries import writing
-from attention_spectra.pipeline import machine, resources
-from attention_spectra.pipeline.machine import Machine
-from attention_spectra.pipeline.run import plan_run
+from attention_spectra.pipeline.execute import machine, resources
+from attention_spectra.pipeline.execute.machine import Machine
+from attention_spectra.pipeline.plan.run import plan_run
 
 pytestmark = pytest.mark.workflow
 

@@ -50,7 +50,7 @@ def wheel_of(project):
     call(sys.executable, "-m", "build", project)  # by way of the source distribution
     (wheel,) = project.glob("dist/*.whl")
     names = zipfile.ZipFile(wheel).namelist()
-    assert sum(name.endswith("/pipeline/keys.py") for name in names) == 1
+    assert sum(name.endswith("/pipeline/plan/keys.py") for name in names) == 1
     for name in ("Snakefile", "envs/cpu.yaml", "profiles/slurm/config.yaml"):
         assert f"attention_spectra/project/{name}" in names
     return wheel

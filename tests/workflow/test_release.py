@@ -14,7 +14,7 @@ from study import Study, jobs_in
 
 from attention_spectra.core.arrays import load
 from attention_spectra.core.record import Record
-from attention_spectra.pipeline import keys
+from attention_spectra.pipeline.plan import measurement_version
 
 pytestmark = pytest.mark.workflow
 
@@ -124,7 +124,7 @@ def test_the_measuring_code_still_gives_its_versions_records(adopted, tmp_path, 
             value, before = getattr(record, name), getattr(then[key], name)
             if value is not None and before is not None and value.size:
                 np.testing.assert_allclose(value, before, rtol=1e-3, atol=1e-4)
-    assert keys.measuring_digest() == keys.VERSION_DIGEST, "the records agree: renew the digest"
+    assert measurement_version.measuring_digest() == measurement_version.VERSION_DIGEST
 
 
 RULES = """all graph_study pca_study extended export_walks verify record prune family_graph

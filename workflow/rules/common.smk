@@ -10,12 +10,15 @@ from pathlib import Path
 sys.path.insert(0, str(PROJECT / "workflow" / "src"))
 
 from attention_spectra.core.errors import print_notices, refusing
-from attention_spectra.pipeline import locks, preflight, prune, resources
-from attention_spectra.pipeline.closing import closing_lines
-from attention_spectra.pipeline.machine import Machine
-from attention_spectra.pipeline.progress import Display
-from attention_spectra.pipeline.repair import clear_away_damage
-from attention_spectra.pipeline.run import plan_run
+from attention_spectra.pipeline.cache import locks
+from attention_spectra.pipeline.execute import preflight
+from attention_spectra.pipeline.cache import prune
+from attention_spectra.pipeline.execute import resources
+from attention_spectra.pipeline.console.closing import closing_lines
+from attention_spectra.pipeline.execute.machine import Machine
+from attention_spectra.pipeline.console.progress import Display
+from attention_spectra.pipeline.cache.repair import clear_away_damage
+from attention_spectra.pipeline.plan.run import plan_run
 
 gc.freeze()  # going through all that is imported, again and again, is a tenth of an idle run
 print_notices()

@@ -19,7 +19,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "src"))
 from attention_spectra.core.digests import has_content
 from attention_spectra.core.entries import is_whole, writing
 from attention_spectra.core.errors import LOGGER, InputError, print_notices, refusing
-from attention_spectra.pipeline.keys import LIBRARY, code_digest, packages
+from attention_spectra.pipeline.plan.keys import LIBRARY, code_digest, packages
 
 print_notices()
 atexit.register(gc.freeze)  # or the end of a job spends up to a second collecting its imports

@@ -3,7 +3,7 @@ import shutil
 from adapter import task
 from attention_spectra.core.tsv import read_table
 from attention_spectra.findings.form import caption, drawn, load_finding
-from attention_spectra.report.theme import save_figure
+from attention_spectra.plots.theme import save_figure
 
 with task() as job:
     heading = job.params["subject"] + (job.input("tables") / "remark.txt").read_text("utf-8")

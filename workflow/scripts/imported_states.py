@@ -2,7 +2,7 @@ from adapter import task
 from attention_spectra.core.arrays import load
 from attention_spectra.graphs.graph import Graph
 from attention_spectra.graphs.vocabulary import listed_words
-from attention_spectra.pipeline.imported_records import store_imported
+from attention_spectra.pipeline.execute.imported_records import store_imported
 from attention_spectra.readers.activations import read_states
 
 with task() as job:

@@ -4,7 +4,7 @@ from pathlib import Path
 from adapter import task
 from attention_spectra.core.errors import notice
 from attention_spectra.llm.stored import described
-from attention_spectra.pipeline.readings import open_store
+from attention_spectra.pipeline.cache.lookup import open_store
 
 with task() as job:
     source = described(open_store(job.cache, job.params), job.params)

@@ -7,12 +7,12 @@ from adapter import task
 from attention_spectra.core.arrays import load, load_all
 from attention_spectra.core.trial import Trial
 from attention_spectra.graphs.graph import Graph
-from attention_spectra.llm.lanes import in_lanes
-from attention_spectra.llm.loading import load_model, load_tokenizer
-from attention_spectra.llm.source import ModelSource
+from attention_spectra.llm.engine.lanes import in_lanes
+from attention_spectra.llm.models.loading import load_model, load_tokenizer
+from attention_spectra.llm.models.source import ModelSource
 from attention_spectra.llm.stored import stored_source
 from attention_spectra.llm.trials import Reader
-from attention_spectra.pipeline.readings import look_up, open_store, timed_reading
+from attention_spectra.pipeline.cache.lookup import look_up, open_store, timed_reading
 
 
 @cache

@@ -2,7 +2,7 @@ import sys
 from pathlib import Path
 
 import adapter  # noqa: F401  (finds the library)
-from attention_spectra.pipeline.prune import remove
+from attention_spectra.pipeline.cache.prune import remove
 
 snakemake = sys.modules["__main__"].snakemake
 text = remove([Path(path) for path in snakemake.params.paths])

@@ -2,7 +2,7 @@ import sys
 from pathlib import Path
 
 import adapter  # noqa: F401  (finds the library)
-from attention_spectra.pipeline.publications import publish
+from attention_spectra.pipeline.cache.publications import publish
 
 snakemake = sys.modules["__main__"].snakemake
 publish(

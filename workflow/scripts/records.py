@@ -7,7 +7,7 @@ from attention_spectra.core.transcript import write_transcript
 from attention_spectra.core.trial import Trial
 from attention_spectra.graphs.graph import Graph
 from attention_spectra.llm.stored import stored_source
-from attention_spectra.pipeline.readings import look_up, open_store
+from attention_spectra.pipeline.cache.lookup import look_up, open_store
 
 with task() as job:
     store, source = open_store(job.cache, job.params), stored_source(job.input("model"), job.params)

@@ -4,7 +4,7 @@ from attention_spectra.core.prompt import Prompt
 from attention_spectra.graphs.graph import Graph
 from attention_spectra.graphs.vocabulary import listed_words
 from attention_spectra.llm.stored import Speller, fitted_vocabulary, shared_words, stored_source
-from attention_spectra.pipeline.readings import open_store
+from attention_spectra.pipeline.cache.lookup import open_store
 
 with task() as job:
     graph, prompt = load(job.input("graph") / "graph.npz", Graph), Prompt(**job.params["prompt"])

@@ -7,7 +7,7 @@ from attention_spectra.graphs.graph import Graph
 from attention_spectra.graphs.own_walks import describe_walks
 from attention_spectra.graphs.trials import as_text
 from attention_spectra.graphs.vocabulary import Vocabulary
-from attention_spectra.pipeline.walk_file import walks_of
+from attention_spectra.pipeline.plan.walk_file import walks_of
 
 with task() as job:
     graph, sizes = load(job.input("graph") / "graph.npz", Graph), []

@@ -12,8 +12,8 @@ if TYPE_CHECKING:
     from attention_spectra.metrics.alignment import alignment
     from attention_spectra.pca.deflation import attention_pca
     from attention_spectra.pca.risks import linear_risk, softmax_risk
-    from attention_spectra.pipeline.in_process import study
-    from attention_spectra.pipeline.studies import Study, load_run
+    from attention_spectra.pipeline.execute.results import Study, load_run
+    from attention_spectra.pipeline.execute.study import study
     from attention_spectra.readers.graphs import load_graph
     from attention_spectra.readers.samples import load_samples
     from attention_spectra.synthetic.model import simulate
@@ -38,20 +38,20 @@ __all__ = [
 
 _HOMES = {
     "InputError": "core.errors",
-    "Study": "pipeline.studies",
+    "Study": "pipeline.execute.results",
     "alignment": "metrics.alignment",
     "attention_pca": "pca.deflation",
     "linear_risk": "pca.risks",
     "load_graph": "readers.graphs",
     "load_record": "core.record",
-    "load_run": "pipeline.studies",
+    "load_run": "pipeline.execute.results",
     "load_samples": "readers.samples",
     "probe": "llm.probe",
     "random_walk": "graphs.walks",
     "simulate": "synthetic.model",
     "softmax_risk": "pca.risks",
     "spectrum": "graphs.spectra",
-    "study": "pipeline.in_process",
+    "study": "pipeline.execute.study",
 }
 
 

@@ -6,7 +6,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 from attention_spectra.core.errors import InputError
-from attention_spectra.pipeline.arguments import snakemake_arguments
+from attention_spectra.pipeline.console.arguments import snakemake_arguments
 
 
 def project_folder() -> Path:
@@ -16,7 +16,9 @@ def project_folder() -> Path:
 
 
 def usage() -> str:
-    text = (Path(__file__).parent / "pipeline" / "usage.txt").read_text(encoding="utf-8")
+    text = (Path(__file__).parent / "pipeline" / "console" / "usage.txt").read_text(
+        encoding="utf-8"
+    )
     installed = Path(sys.argv[0]).name == "attention-spectra"
     return text.format(command="attention-spectra" if installed else "./run")
 

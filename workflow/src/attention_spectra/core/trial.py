@@ -24,7 +24,7 @@ class Trial:
     windows: Ints
     sample_positions: Ints
     sample_every_layer: bool = False
-    # How the model is changed, as `pipeline.interventions` describes it
+    # How the model is changed, as `pipeline.execute.interventions` describes it
     silenced: dict[str, Any] | None = None
     full_width: bool = False  # whether its record's means stay in the model's coordinates
     weights: str | None = None  # the graph's fingerprint, if the walks were not drawn from it

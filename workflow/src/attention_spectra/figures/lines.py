@@ -1,3 +1,3 @@
-"""The name under which the first manual's recipe imports `report.lines`."""
+"""The name under which the first manual's recipe imports `plots.lines`."""
 
-from attention_spectra.report.lines import *  # noqa: F403
+from attention_spectra.plots.lines import *  # noqa: F403

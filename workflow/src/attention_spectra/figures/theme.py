@@ -1,3 +1,3 @@
-"""The name under which the first manual's recipe imports `report.theme`."""
+"""The name under which the first manual's recipe imports `plots.theme`."""
 
-from attention_spectra.report.theme import *  # noqa: F403
+from attention_spectra.plots.theme import *  # noqa: F403

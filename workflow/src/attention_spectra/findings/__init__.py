@@ -8,8 +8,8 @@ from attention_spectra.metrics.curves import curve, level
 from attention_spectra.metrics.intervals import mean_interval
 from attention_spectra.metrics.predictions import window_accuracy
 from attention_spectra.metrics.verdicts import Claim, Verdict, above, all_of, below
-from attention_spectra.report.lines import context_axis, draw_lines, layer_axis
-from attention_spectra.report.theme import panels
+from attention_spectra.plots.lines import context_axis, draw_lines, layer_axis
+from attention_spectra.plots.theme import panels
 
 __all__ = [
     "Claim",

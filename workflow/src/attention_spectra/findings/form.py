@@ -17,8 +17,8 @@ from attention_spectra.core.tsv import read_table, write_table
 from attention_spectra.findings.sources import Settings
 from attention_spectra.metrics.intervals import Interval
 from attention_spectra.metrics.verdicts import Claim, Verdict
-from attention_spectra.report.theme import panels
-from attention_spectra.report.width import fit_to_width
+from attention_spectra.plots.theme import panels
+from attention_spectra.plots.width import fit_to_width
 
 COLUMNS = (
     "finding",

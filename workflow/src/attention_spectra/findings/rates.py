@@ -13,7 +13,7 @@ from attention_spectra.metrics.criteria import Condition, under
 from attention_spectra.metrics.curves import curve
 from attention_spectra.metrics.energy import mode_power
 from attention_spectra.metrics.intervals import POSITIVE, log_log_slope, mean_interval
-from attention_spectra.report.lines import log_y
+from attention_spectra.plots.lines import log_y
 from attention_spectra.synthetic.traces import Trace
 
 BINS = 24

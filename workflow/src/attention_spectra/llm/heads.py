@@ -13,17 +13,17 @@ from torch import Tensor, nn
 from attention_spectra.core.arrays import Floats
 from attention_spectra.core.errors import InputError
 from attention_spectra.core.pooling import OPENING_TOKENS
-from attention_spectra.llm.agreement import TOKENS, check_against_eager
-from attention_spectra.llm.anatomy import (
+from attention_spectra.llm.engine.agreement import TOKENS, check_against_eager
+from attention_spectra.llm.engine.anatomy import (
     blocks_of,
     context_tokens,
     input_device,
     projection_of,
     unmeasurable,
 )
-from attention_spectra.llm.attention import Call, attending, gaps
-from attention_spectra.llm.forward import run_decoder
-from attention_spectra.llm.tokens import opening_tokens
+from attention_spectra.llm.engine.attention import Call, attending, gaps
+from attention_spectra.llm.engine.forward import run_decoder
+from attention_spectra.llm.text.tokens import opening_tokens
 
 PERIOD = 50
 SEQUENCES = 8

@@ -11,9 +11,9 @@ from torch import Tensor
 from attention_spectra.core.arrays import Floats
 from attention_spectra.graphs.graph import Graph
 from attention_spectra.graphs.spectra import spectrum
-from attention_spectra.llm.anatomy import blocks_of, token_streams
-from attention_spectra.llm.attention import Call
-from attention_spectra.llm.kernels import GPU_ROWS, Typing
+from attention_spectra.llm.engine.anatomy import blocks_of, token_streams
+from attention_spectra.llm.engine.attention import Call
+from attention_spectra.llm.engine.kernels import GPU_ROWS, Typing
 
 
 def papers_attention(

@@ -23,16 +23,16 @@ from attention_spectra.core.windows import (
 )
 from attention_spectra.graphs.coverage import context_windows
 from attention_spectra.graphs.graph import Graph
-from attention_spectra.llm.agreement import check_against_eager
-from attention_spectra.llm.anatomy import blocks_of, context_tokens, input_device
-from attention_spectra.llm.attention import Unfollowed, gaps
-from attention_spectra.llm.cpu import fast_linear_layers, reuse_freed_memory
-from attention_spectra.llm.loaded import checked_model
-from attention_spectra.llm.loading import load_model, load_tokenizer
-from attention_spectra.llm.measure import Request, measure
-from attention_spectra.llm.source import resolve_model
-from attention_spectra.llm.spelling import remark_on, spell
-from attention_spectra.llm.tokens import opening_tokens
+from attention_spectra.llm.engine.agreement import check_against_eager
+from attention_spectra.llm.engine.anatomy import blocks_of, context_tokens, input_device
+from attention_spectra.llm.engine.attention import Unfollowed, gaps
+from attention_spectra.llm.engine.batches import Request, measure
+from attention_spectra.llm.engine.cpu import fast_linear_layers, reuse_freed_memory
+from attention_spectra.llm.models.loaded import checked_model
+from attention_spectra.llm.models.loading import load_model, load_tokenizer
+from attention_spectra.llm.models.source import resolve_model
+from attention_spectra.llm.text.tokenisation import remark_on, tokenise
+from attention_spectra.llm.text.tokens import opening_tokens
 
 # A CPU gains nothing from batching long walks, and a GPU is busy with this many tokens.
 CPU_BATCH_TOKENS = 1024
@@ -97,10 +97,10 @@ def probe(
     else:
         model = checked_model(model, tokenizer, device, dtype)
         context, blocks = context_tokens(model.config), len(blocks_of(model))
-    spelling = spell(tokenizer, graph.words, style)
-    remark_on(tokenizer, spelling, style)
-    if max(len(spelling.ids(own)) for own in walks) > context:
-        most = spelling.longest_walk(context)
+    tokenisation = tokenise(tokenizer, graph.words, style)
+    remark_on(tokenizer, tokenisation, style)
+    if max(len(tokenisation.ids(own)) for own in walks) > context:
+        most = tokenisation.longest_walk(context)
         raise InputError(f"walk: {length} words exceed the model's context: use at most {most}")
 
     bounds = context_windows(length, graph) if windows is None else as_windows(windows, length)
@@ -109,7 +109,7 @@ def probe(
     request = Request(
         graph=graph,
         walks=walks,
-        spelling=spelling,
+        tokenisation=tokenisation,
         windows=bounds,
         sample_layers=_as_indices("sample_layers", layers, blocks + 1),
         sample_positions=_as_indices("sample_positions", positions, length),
@@ -139,20 +139,22 @@ def _out_of_memory(error: RuntimeError) -> bool:
 @torch.no_grad()
 def run_request(model: Any, request: Request, batch_size: int | None, progress: bool) -> Record:
     device = input_device(model)
-    (count, length), spelling = request.walks.shape, request.spelling
-    if max(chain(*spelling.starts, *spelling.steps)) >= len(model.get_input_embeddings().weight):
+    (count, length), tokenisation = request.walks.shape, request.tokenisation
+    if max(chain(*tokenisation.starts, *tokenisation.steps)) >= len(
+        model.get_input_embeddings().weight
+    ):
         raise InputError(
             "tokenizer: it has tokens that the model lacks: give the model's own, or if you have "
             "added tokens, call the model's resize_token_embeddings"
         )
-    tokens, listing = len(spelling.ids(request.walks[0])), np.arange(len(spelling.words))
-    ids = spelling.ids(listing)[: min(tokens + 1, 16)]
+    tokens, listing = len(tokenisation.ids(request.walks[0])), np.arange(len(tokenisation.words))
+    ids = tokenisation.ids(listing)[: min(tokens + 1, 16)]
     check_against_eager(model, torch.tensor([ids], device=device))
 
     if device.type == "cpu":
         reuse_freed_memory()
     budget = CPU_BATCH_TOKENS if device.type == "cpu" else GPU_BATCH_TOKENS
-    size = min(int(batch_size or max(1, budget // tokens)), count if spelling.is_even else 1)
+    size = min(int(batch_size or max(1, budget // tokens)), count if tokenisation.is_even else 1)
     bar = tqdm(
         desc=f"probing {count} × {length} words",
         total=count * (len(blocks_of(model)) + 1),

@@ -72,13 +72,13 @@ class Speller:
         """The `words` that it reads when alone, and the `notices` that choosing them gave."""
 
         def choose() -> Facts:
-            from attention_spectra.llm.spelling import remark_on, spell
-            from attention_spectra.llm.tokens import choose_words
+            from attention_spectra.llm.text.tokenisation import remark_on, tokenise
+            from attention_spectra.llm.text.tokens import choose_words
 
             with _held_back() as heard:
                 words = choose_words(self.tokenizer, names, requested, self.prompt)
             with _held_back() as remarks:
-                remark_on(self.tokenizer, spell(self.tokenizer, words, self.prompt), self.prompt)
+                remark_on(self.tokenizer, tokenise(self.tokenizer, words, self.prompt), self.prompt)
             return {"words": words, "notices": heard, "remarks": remarks}
 
         return self.remembered(words_key(names, requested, prompt=self.prompt), choose)
@@ -87,11 +87,11 @@ class Speller:
         """The most of these words that a walk can have."""
 
         def count() -> Facts:
-            from attention_spectra.llm.spelling import spell
-            from attention_spectra.llm.tokens import opening_tokens
+            from attention_spectra.llm.text.tokenisation import tokenise
+            from attention_spectra.llm.text.tokens import opening_tokens
 
             tokens = self.source["context"] + len(opening_tokens(self.tokenizer))
-            return {"context": spell(self.tokenizer, words, self.prompt).longest_walk(tokens)}
+            return {"context": tokenise(self.tokenizer, words, self.prompt).longest_walk(tokens)}
 
         plain = self.prompt == PLAIN
         facts = self.source if plain else self.remembered(context_key(words, self.prompt), count)
@@ -161,7 +161,7 @@ def _shared_nouns(
     compared: Sequence[Speller], names: Sequence[str], requested: Sequence[str]
 ) -> list[str]:
     def choose() -> Facts:
-        from attention_spectra.llm.tokens import shared_nouns
+        from attention_spectra.llm.text.tokens import shared_nouns
 
         tokenizers = [model.tokenizer for model in compared]
         return {"words": shared_nouns(tokenizers, len(names), prompt.separator)}
@@ -173,21 +173,21 @@ def _shared_nouns(
 
 @cache
 def _resolved(model: str, tokenizer: str | None) -> Facts:
-    from attention_spectra.llm.source import resolve_model
+    from attention_spectra.llm.models.source import resolve_model
 
     return asdict(resolve_model(model, tokenizer))
 
 
 @cache
 def _tokenizer(chat: bool, **source: Any) -> Any:
-    from attention_spectra.llm import hub
-    from attention_spectra.llm.loading import load_tokenizer
-    from attention_spectra.llm.source import ModelSource
+    from attention_spectra.llm.models import hub
+    from attention_spectra.llm.models.loading import load_tokenizer
+    from attention_spectra.llm.models.source import ModelSource
 
     tokenizer = load_tokenizer(model := ModelSource(**source))
     name, commit = model.tokenizer, model.tokenizer_commit
     if chat and commit and not (tokenizer.chat_template or model.tokenizer_files):
         # Commit 5dbe2f3 neither listed a tokenizer's files nor fetched that of its template.
-        hub.fetch_tokenizer(name, commit, hub.listing(name, commit))
+        hub.download_tokenizer(name, commit, hub.listing(name, commit))
         return load_tokenizer(model)
     return tokenizer

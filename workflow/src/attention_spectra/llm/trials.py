@@ -17,12 +17,12 @@ from attention_spectra.graphs.graph import Graph
 from attention_spectra.graphs.trials import NO_SAMPLE
 from attention_spectra.graphs.walks import random_walk
 from attention_spectra.llm.ablation import matched_heads, top_heads
-from attention_spectra.llm.anatomy import blocks_of
+from attention_spectra.llm.engine.anatomy import blocks_of
+from attention_spectra.llm.engine.batches import Request
 from attention_spectra.llm.heads import ablated, head_scores
 from attention_spectra.llm.interventions import mode_directions, without_directions
-from attention_spectra.llm.measure import Request
 from attention_spectra.llm.probe import run_request
-from attention_spectra.llm.spelling import spell
+from attention_spectra.llm.text.tokenisation import tokenise
 
 Change = Mapping[str, Any]  # a trial's `silenced`
 
@@ -41,7 +41,7 @@ class Reader:
         request = Request(
             graph=replace(graph, words=trial.words),
             walks=trial.walks,
-            spelling=spell(self.tokenizer, trial.words, Prompt(**trial.prompt or {})),
+            tokenisation=tokenise(self.tokenizer, trial.words, Prompt(**trial.prompt or {})),
             windows=trial.windows,
             sample_layers=np.arange(blocks + 1)
             if trial.sample_every_layer
@@ -84,4 +84,4 @@ class Reader:
 
 def _opening(request: Request) -> int:
     """The tokens that are no part of the walk, or where sinks form: a mean must not stand there."""
-    return max(OPENING_TOKENS, min(map(len, request.spelling.starts)) - 1)
+    return max(OPENING_TOKENS, min(map(len, request.tokenisation.starts)) - 1)

@@ -6,7 +6,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 
-from attention_spectra.report.latex import latex_text
+from attention_spectra.plots.latex import latex_text
 from attention_spectra.report.rows import NUMBERS, Row, digits
 
 PREAMBLE = r"""% Written by Attention Spectra. \input this file, then write for example

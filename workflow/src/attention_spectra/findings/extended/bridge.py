@@ -43,9 +43,9 @@ from attention_spectra.metrics.layouts import (
 from attention_spectra.metrics.subject import held_out_layers, layer_alignments, median_index
 from attention_spectra.metrics.verdicts import Claim
 from attention_spectra.pca.table_heads import softmax_components
-from attention_spectra.report.lines import Style, draw_lines, draw_scores
-from attention_spectra.report.networks import draw_labelled_graph
-from attention_spectra.report.theme import GREEN, ORANGE, panels
+from attention_spectra.plots.lines import Style, draw_lines, draw_scores
+from attention_spectra.plots.networks import draw_labelled_graph
+from attention_spectra.plots.theme import GREEN, ORANGE, panels
 from attention_spectra.synthetic.controls import echo_states, random_embeddings
 
 ON_WALK = 0  # the window whose tokens the records keep

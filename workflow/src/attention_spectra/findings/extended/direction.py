@@ -34,15 +34,15 @@ from attention_spectra.metrics.graph_claims import ECHO
 from attention_spectra.metrics.intervals import SHARE, mean_interval
 from attention_spectra.metrics.subject import held_out_layers
 from attention_spectra.metrics.verdicts import Cases, Claim, Verdict
-from attention_spectra.report.bands import banded_panels
-from attention_spectra.report.lines import (
+from attention_spectra.plots.bands import banded_panels
+from attention_spectra.plots.lines import (
     BY_SIDE,
     draw_lines,
     draw_points,
     draw_replicates,
     layer_axis,
 )
-from attention_spectra.report.theme import NULL
+from attention_spectra.plots.theme import NULL
 from attention_spectra.synthetic.controls import DIMENSION, echo_states, random_embeddings
 
 PLANTED = {

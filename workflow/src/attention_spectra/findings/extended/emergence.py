@@ -34,8 +34,8 @@ from attention_spectra.metrics.intervals import (
     mean_interval,
 )
 from attention_spectra.metrics.verdicts import Cases, Claim, cases_of
-from attention_spectra.report.lines import Style, context_axis, draw_lines, shared_legend
-from attention_spectra.report.theme import INK, PURPLE, literal, panels
+from attention_spectra.plots.lines import Style, context_axis, draw_lines, shared_legend
+from attention_spectra.plots.theme import INK, PURPLE, literal, panels
 
 ROWS = {
     "energy": "Energy, relative to chance",

@@ -31,8 +31,8 @@ from attention_spectra.metrics.intervals import (
     mean_interval,
 )
 from attention_spectra.metrics.verdicts import Claim
-from attention_spectra.report.lines import Style, draw_lines, layer_axis, shared_legend
-from attention_spectra.report.theme import NULL, THEORY, UNMEASURED, panels
+from attention_spectra.plots.lines import Style, draw_lines, layer_axis, shared_legend
+from attention_spectra.plots.theme import NULL, THEORY, UNMEASURED, panels
 
 NEEDS = ("attention", "budget")
 TITLES = {"model": "Measured", "predicted": "Predicted by the paper's attention"}

@@ -31,14 +31,14 @@ from attention_spectra.metrics.intervals import SHARE, mean_interval
 from attention_spectra.metrics.outcomes import OUTCOMES, outcomes
 from attention_spectra.metrics.predictions import chance_accuracy
 from attention_spectra.metrics.verdicts import Cases, Claim, cases_of
-from attention_spectra.report.lines import (
+from attention_spectra.plots.lines import (
     Style,
     draw_points,
     draw_replicates,
     series_names,
     shared_legend,
 )
-from attention_spectra.report.theme import (
+from attention_spectra.plots.theme import (
     BLUE,
     GREEN,
     INK,

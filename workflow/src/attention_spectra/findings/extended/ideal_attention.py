@@ -32,13 +32,13 @@ from attention_spectra.metrics.intervals import SHARE, mean_interval
 from attention_spectra.metrics.outcomes import OUTCOMES, outcomes
 from attention_spectra.metrics.predictions import chance_accuracy
 from attention_spectra.metrics.verdicts import Claim
-from attention_spectra.report.lines import (
+from attention_spectra.plots.lines import (
     Style,
     draw_lines,
     layer_axis,
     shared_legend,
 )
-from attention_spectra.report.theme import (
+from attention_spectra.plots.theme import (
     BLUE,
     RED,
     panels,

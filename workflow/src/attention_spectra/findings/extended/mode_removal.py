@@ -27,8 +27,8 @@ from attention_spectra.metrics.intervals import SHARE, mean_interval
 from attention_spectra.metrics.outcomes import OUTCOMES, outcomes
 from attention_spectra.metrics.predictions import chance_accuracy
 from attention_spectra.metrics.verdicts import Claim
-from attention_spectra.report.lines import draw_lines, draw_scores
-from attention_spectra.report.theme import INK, panels
+from attention_spectra.plots.lines import draw_lines, draw_scores
+from attention_spectra.plots.theme import INK, panels
 
 KINDS = {"low": "low modes", "high": "high modes", "random": "random modes"}
 

@@ -34,8 +34,8 @@ from attention_spectra.metrics.predictions import (
     window_accuracy,
 )
 from attention_spectra.metrics.verdicts import Cases
-from attention_spectra.report.lines import draw_points, draw_replicates, point_style, shared_legend
-from attention_spectra.report.theme import NULL, literal, panels
+from attention_spectra.plots.lines import draw_points, draw_replicates, point_style, shared_legend
+from attention_spectra.plots.theme import NULL, literal, panels
 
 MEASURES = ("alignment", "accuracy", "excess_errors")
 RANGES = {"alignment": SHARE, "accuracy": SHARE, "excess_errors": ANY}

@@ -29,8 +29,8 @@ from attention_spectra.metrics.intervals import (
 from attention_spectra.metrics.predictions import chance_accuracy, window_accuracy
 from attention_spectra.metrics.subject import Subject
 from attention_spectra.metrics.verdicts import Cases, Claim, cases_of
-from attention_spectra.report.lines import draw_lines
-from attention_spectra.report.theme import panels
+from attention_spectra.plots.lines import draw_lines
+from attention_spectra.plots.theme import panels
 
 
 def measure(sources: list[Source], settings: Settings) -> Findings:

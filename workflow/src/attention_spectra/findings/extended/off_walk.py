@@ -30,8 +30,8 @@ from attention_spectra.metrics.intervals import (
 )
 from attention_spectra.metrics.subject import layer_alignments
 from attention_spectra.metrics.verdicts import Claim
-from attention_spectra.report.lines import draw_lines, layer_axis, shared_legend
-from attention_spectra.report.theme import panels
+from attention_spectra.plots.lines import draw_lines, layer_axis, shared_legend
+from attention_spectra.plots.theme import panels
 
 WINDOWS = {"on the walk": 0, "off the walk": 1}
 

@@ -27,8 +27,8 @@ from attention_spectra.metrics.graph_claims import ECHO
 from attention_spectra.metrics.intervals import mean_interval
 from attention_spectra.metrics.subject import held_out_layers
 from attention_spectra.metrics.verdicts import Cases, Claim, Verdict, cases_of
-from attention_spectra.report.lines import draw_points, point_style, shared_legend
-from attention_spectra.report.theme import NULL, literal, panels
+from attention_spectra.plots.lines import draw_points, point_style, shared_legend
+from attention_spectra.plots.theme import NULL, literal, panels
 from attention_spectra.synthetic.model import simulate
 
 RATES = np.linspace(0.1, 0.9, 17)

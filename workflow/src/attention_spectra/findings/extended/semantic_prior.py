@@ -36,10 +36,10 @@ from attention_spectra.metrics.intervals import (
 from attention_spectra.metrics.layouts import component_layout, graph_rows
 from attention_spectra.metrics.subject import held_out_layers, median_index
 from attention_spectra.metrics.verdicts import Claim
-from attention_spectra.report.bands import banded_panels
-from attention_spectra.report.lines import Style, draw_lines, draw_scores, layer_axis
-from attention_spectra.report.networks import draw_labelled_graph
-from attention_spectra.report.theme import BLUE, NULL, ORANGE, RED
+from attention_spectra.plots.bands import banded_panels
+from attention_spectra.plots.lines import Style, draw_lines, draw_scores, layer_axis
+from attention_spectra.plots.networks import draw_labelled_graph
+from attention_spectra.plots.theme import BLUE, NULL, ORANGE, RED
 
 STYLES: dict[str, Style] = {
     "usual order": {"color": RED, "linestyle": "-."},

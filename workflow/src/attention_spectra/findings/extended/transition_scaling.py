@@ -25,7 +25,7 @@ from attention_spectra.metrics.intervals import (
     mean_interval,
 )
 from attention_spectra.metrics.verdicts import Cases, Claim, Verdict, cases_of
-from attention_spectra.report.lines import (
+from attention_spectra.plots.lines import (
     Style,
     context_axis,
     draw_lines,
@@ -34,7 +34,7 @@ from attention_spectra.report.lines import (
     series_names,
     shared_legend,
 )
-from attention_spectra.report.theme import BLUE, NULL, THEORY, panels, shades
+from attention_spectra.plots.theme import BLUE, NULL, THEORY, panels, shades
 
 BINS = 18
 

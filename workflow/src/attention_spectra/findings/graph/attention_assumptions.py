@@ -21,13 +21,13 @@ from attention_spectra.metrics.criteria import compared, judged, shown, under
 from attention_spectra.metrics.curves import curve
 from attention_spectra.metrics.intervals import POSITIVE, SHARE, log_log_slope, mean_interval
 from attention_spectra.metrics.verdicts import Claim
-from attention_spectra.report.lines import (
+from attention_spectra.plots.lines import (
     Style,
     context_axis,
     draw_lines,
     shared_legend,
 )
-from attention_spectra.report.theme import (
+from attention_spectra.plots.theme import (
     BLUE,
     GREEN,
     NULL,

@@ -27,8 +27,8 @@ from attention_spectra.metrics.criteria import compared, judged, over, shown
 from attention_spectra.metrics.curves import curve
 from attention_spectra.metrics.intervals import SHARE, mean_interval
 from attention_spectra.metrics.verdicts import EXACT, Claim
-from attention_spectra.report.lines import BY_SIDE, Style, draw_lines, layer_axis
-from attention_spectra.report.theme import BLUE, INK, ORANGE, SEQUENTIAL, SKY, panels
+from attention_spectra.plots.lines import BY_SIDE, Style, draw_lines, layer_axis
+from attention_spectra.plots.theme import BLUE, INK, ORANGE, SEQUENTIAL, SKY, panels
 
 NEEDS = ("attention",)
 BLIND = "head that is blind to the words"

@@ -32,14 +32,14 @@ from attention_spectra.metrics.graph_claims import (
 )
 from attention_spectra.metrics.intervals import mean_interval
 from attention_spectra.metrics.verdicts import Claim
-from attention_spectra.report.lines import (
+from attention_spectra.plots.lines import (
     Style,
     draw_lines,
     draw_scores,
     layer_axis,
     shared_legend,
 )
-from attention_spectra.report.theme import (
+from attention_spectra.plots.theme import (
     BLUE,
     GREEN,
     INK,

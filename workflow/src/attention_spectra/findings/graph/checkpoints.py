@@ -21,8 +21,8 @@ from attention_spectra.metrics.comparison import CONTROL, best_measured, final_s
 from attention_spectra.metrics.curves import curve, level
 from attention_spectra.metrics.intervals import SHARE, SIGNED_SHARE
 from attention_spectra.metrics.measures import SCORES
-from attention_spectra.report.lines import SHARED, draw_lines, point_style, shared_legend
-from attention_spectra.report.theme import panels
+from attention_spectra.plots.lines import SHARED, draw_lines, point_style, shared_legend
+from attention_spectra.plots.theme import panels
 
 LABELS = ["Alignment", "Own-word alignment", "Distance correlation", "Accuracy"]
 NULLS = {"alignment": "word_means", "own_word_alignment": "own_means"}

@@ -25,9 +25,9 @@ from attention_spectra.metrics.comparison import CONTROL, best_measured, context
 from attention_spectra.metrics.curves import curve, level
 from attention_spectra.metrics.intervals import SHARE
 from attention_spectra.metrics.subject import layer_alignments
-from attention_spectra.report.booktabs import comparison_tex
-from attention_spectra.report.lines import SHARED, context_axis, layer_axis, shared_legend
-from attention_spectra.report.theme import GREEN, GREY, INK, PALETTE, band, literal, panels, shades
+from attention_spectra.plots.booktabs import comparison_tex
+from attention_spectra.plots.lines import SHARED, context_axis, layer_axis, shared_legend
+from attention_spectra.plots.theme import GREEN, GREY, INK, PALETTE, band, literal, panels, shades
 
 FIELDS = {"Alignment": "word_means", "Own-word alignment": "own_means"}
 NULL, SHUFFLED = "null, 99th percentile", "shuffled walk"

@@ -44,7 +44,7 @@ from attention_spectra.metrics.curves import REPLICATES, curve, dotted
 from attention_spectra.metrics.graph_claims import NO_HIGH_MODES
 from attention_spectra.metrics.intervals import POSITIVE, mean_interval
 from attention_spectra.metrics.verdicts import Cases, Claim, cases_of
-from attention_spectra.report.lines import (
+from attention_spectra.plots.lines import (
     Style,
     draw_lines,
     draw_points,
@@ -53,7 +53,7 @@ from attention_spectra.report.lines import (
     log_y,
     shared_legend,
 )
-from attention_spectra.report.theme import GREY, INK, NULL, PALETTE, THEORY, panels
+from attention_spectra.plots.theme import GREY, INK, NULL, PALETTE, THEORY, panels
 from attention_spectra.synthetic.components import COMPONENTS, JUDGED_LAYER, PLAIN, RESIDUAL
 from attention_spectra.synthetic.traces import Trace, load_traces
 

@@ -27,8 +27,8 @@ from attention_spectra.findings.sources import Findings, Settings, Source
 from attention_spectra.metrics.criteria import compared, judged
 from attention_spectra.metrics.intervals import mean_interval
 from attention_spectra.metrics.verdicts import EXACT, Cases, Claim, Verdict, cases_of
-from attention_spectra.report.lines import Style, draw_lines, series_names
-from attention_spectra.report.theme import GREY, THEORY, panels, shades
+from attention_spectra.plots.lines import Style, draw_lines, series_names
+from attention_spectra.plots.theme import GREY, THEORY, panels, shades
 from attention_spectra.synthetic.traces import Trace, load_traces, trace_of
 
 CONTROL = "two-token control"

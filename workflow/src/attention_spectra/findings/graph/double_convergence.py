@@ -28,8 +28,8 @@ from attention_spectra.metrics.layouts import (
     turn_towards,
 )
 from attention_spectra.metrics.subject import NO_TOKENS, Subject, median_index
-from attention_spectra.report.networks import draw_graph, frame, scatter
-from attention_spectra.report.theme import panels
+from attention_spectra.plots.networks import draw_graph, frame, scatter
+from attention_spectra.plots.theme import panels
 
 
 def _project(states: Floats, nodes: Ints, reference: Floats, count: int) -> tuple[Floats, Floats]:

@@ -44,8 +44,8 @@ from attention_spectra.metrics.intervals import (
 from attention_spectra.metrics.selection import on_searched_layer, selection
 from attention_spectra.metrics.subject import Subject
 from attention_spectra.metrics.verdicts import Claim, Verdict
-from attention_spectra.report.lines import Style, draw_lines, layer_axis, log_y, series_names
-from attention_spectra.report.theme import THEORY, panels, shades
+from attention_spectra.plots.lines import Style, draw_lines, layer_axis, log_y, series_names
+from attention_spectra.plots.theme import THEORY, panels, shades
 
 DRAWN_COMPONENTS = 5
 CHANGES = ["frequency_change", "low_share_change", "log_raw_low", "log_raw_total"]

@@ -51,17 +51,17 @@ from attention_spectra.metrics.layouts import (
 from attention_spectra.metrics.selection import on_searched_layer, selection
 from attention_spectra.metrics.subject import NO_TOKENS, Subject, layer_alignments
 from attention_spectra.metrics.verdicts import Claim, Verdict
-from attention_spectra.report.bands import banded_panels
-from attention_spectra.report.explorer import explorer_table
-from attention_spectra.report.lines import (
+from attention_spectra.plots.bands import banded_panels
+from attention_spectra.plots.lines import (
     Style,
     context_axis,
     draw_lines,
     draw_scores,
     layer_axis,
 )
-from attention_spectra.report.networks import draw_graph, draw_labelled_graph, frame
-from attention_spectra.report.theme import GREEN, NULL, PURPLE, RED
+from attention_spectra.plots.networks import draw_graph, draw_labelled_graph, frame
+from attention_spectra.plots.theme import GREEN, NULL, PURPLE, RED
+from attention_spectra.report.explorer import explorer_table
 from attention_spectra.synthetic.controls import fading_echo
 
 CONTROL = "previous-token control"

@@ -33,8 +33,8 @@ from attention_spectra.metrics.curves import curve, level
 from attention_spectra.metrics.graph_claims import NO_HIGH_MODES
 from attention_spectra.metrics.intervals import POSITIVE, mean_interval
 from attention_spectra.metrics.verdicts import Claim
-from attention_spectra.report.lines import Style, draw_lines, layer_axis, log_y, series_names
-from attention_spectra.report.theme import GREY, NULL, RED, THEORY, panels, shades
+from attention_spectra.plots.lines import Style, draw_lines, layer_axis, log_y, series_names
+from attention_spectra.plots.theme import GREY, NULL, RED, THEORY, panels, shades
 from attention_spectra.synthetic.traces import Trace, load_traces
 
 CONTROL = "no-neighbour control"

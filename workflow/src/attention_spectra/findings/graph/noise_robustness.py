@@ -30,8 +30,8 @@ from attention_spectra.metrics.predictions import (
 )
 from attention_spectra.metrics.subject import Subject
 from attention_spectra.metrics.verdicts import Claim
-from attention_spectra.report.lines import context_axis, draw_lines, shared_legend
-from attention_spectra.report.theme import SKY, panels
+from attention_spectra.plots.lines import context_axis, draw_lines, shared_legend
+from attention_spectra.plots.theme import SKY, panels
 
 POINTS = 100
 

@@ -26,8 +26,8 @@ from attention_spectra.metrics.intervals import SIGNED_SHARE, mean_interval
 from attention_spectra.metrics.measures import graph_distances
 from attention_spectra.metrics.subject import Subject
 from attention_spectra.metrics.verdicts import Claim
-from attention_spectra.report.lines import context_axis, draw_lines, draw_scores, shared_legend
-from attention_spectra.report.theme import NULL, panels
+from attention_spectra.plots.lines import context_axis, draw_lines, draw_scores, shared_legend
+from attention_spectra.plots.theme import NULL, panels
 
 
 def semantic_correlation(means: Floats, alone: Floats, hops: Floats) -> float:

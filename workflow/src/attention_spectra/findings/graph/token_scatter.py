@@ -25,14 +25,14 @@ from attention_spectra.metrics.graph_claims import (
 )
 from attention_spectra.metrics.intervals import POSITIVE, log_log_slope, mean_interval
 from attention_spectra.metrics.verdicts import Claim
-from attention_spectra.report.lines import (
+from attention_spectra.plots.lines import (
     Style,
     context_axis,
     draw_lines,
     draw_scores,
     shared_legend,
 )
-from attention_spectra.report.theme import (
+from attention_spectra.plots.theme import (
     NULL,
     SKY,
     THEORY,

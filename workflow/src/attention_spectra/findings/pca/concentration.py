@@ -24,8 +24,8 @@ from attention_spectra.metrics.criteria import judged, under
 from attention_spectra.metrics.intervals import log_log_slope, mean_interval
 from attention_spectra.metrics.verdicts import Claim, Verdict
 from attention_spectra.pca.results import Results
-from attention_spectra.report.lines import shared_legend
-from attention_spectra.report.theme import BLUE, GREEN, ORANGE, THEORY, band, panels
+from attention_spectra.plots.lines import shared_legend
+from attention_spectra.plots.theme import BLUE, GREEN, ORANGE, THEORY, band, panels
 
 CURVE = ["of", "kappa", "order"]
 ORDERS = {"value": (BLUE, "o"), "gradient": (ORANGE, "s"), "Hessian": (GREEN, "^")}

@@ -23,8 +23,8 @@ from matplotlib.figure import Figure
 from attention_spectra.findings.sources import Findings, Settings
 from attention_spectra.metrics.cosine import Trajectory, absolute_cosine, cosine_curves
 from attention_spectra.pca.results import Results
-from attention_spectra.report.cosines import CosineAxes
-from attention_spectra.report.theme import BLUE, GREEN, NULL, ORANGE, panels
+from attention_spectra.plots.cosines import CosineAxes
+from attention_spectra.plots.theme import BLUE, GREEN, NULL, ORANGE, panels
 
 COLUMNS = 3
 STYLES = ({"color": GREEN, "linestyle": "--"}, {"color": BLUE}, {"color": ORANGE})

@@ -20,8 +20,8 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from attention_spectra.findings.sources import Findings, Settings
 from attention_spectra.pca.results import Results
-from attention_spectra.report.networks import LabelPlacer
-from attention_spectra.report.theme import BLUE, GREY, ORANGE, literal, panels
+from attention_spectra.plots.networks import LabelPlacer
+from attention_spectra.plots.theme import BLUE, GREY, ORANGE, literal, panels
 
 MOST_NAMED, MOST_ROWS, MOST_COLUMNS, LONGEST_NAME = 30, 5000, 10, 24
 NAMES: dict[str, Any] = {"ha": "center", "va": "center", "size": 6, "zorder": 4, "in_layout": False}

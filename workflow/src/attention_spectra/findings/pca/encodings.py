@@ -25,8 +25,8 @@ from attention_spectra.metrics.criteria import compared, judged, under
 from attention_spectra.metrics.intervals import median_interval
 from attention_spectra.metrics.verdicts import Claim
 from attention_spectra.pca.results import Results
-from attention_spectra.report.cosines import join_column
-from attention_spectra.report.theme import BLUE, GREY, SKY, THEORY, band, panels
+from attention_spectra.plots.cosines import join_column
+from attention_spectra.plots.theme import BLUE, GREY, SKY, THEORY, band, panels
 
 COVARIANCE_ERROR = 0.02
 POINTS = 400

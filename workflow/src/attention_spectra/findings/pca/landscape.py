@@ -22,13 +22,13 @@ from attention_spectra.metrics.intervals import median_interval
 from attention_spectra.metrics.landscapes import approach_rows, error_rows, exactly, on_every_axis
 from attention_spectra.metrics.verdicts import Claim
 from attention_spectra.pca.results import Results
-from attention_spectra.report.landscapes import (
+from attention_spectra.plots.landscapes import (
     draw_approach,
     draw_errors,
     draw_plane,
     landscape_legend,
 )
-from attention_spectra.report.theme import panels
+from attention_spectra.plots.theme import panels
 
 
 def _minima(points: pd.DataFrame) -> pd.DataFrame:

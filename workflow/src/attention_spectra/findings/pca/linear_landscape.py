@@ -18,8 +18,8 @@ from attention_spectra.findings.sources import Findings, Settings
 from attention_spectra.metrics.landscapes import error_rows, on_every_axis
 from attention_spectra.metrics.verdicts import Claim
 from attention_spectra.pca.results import Results
-from attention_spectra.report.landscapes import draw_errors, draw_plane, landscape_legend
-from attention_spectra.report.theme import panels
+from attention_spectra.plots.landscapes import draw_errors, draw_plane, landscape_legend
+from attention_spectra.plots.theme import panels
 
 
 def measure(sources: list[Results], _settings: Settings) -> Findings:

@@ -19,7 +19,7 @@ from attention_spectra.metrics.criteria import judged, over, under
 from attention_spectra.metrics.intervals import mean_interval
 from attention_spectra.metrics.verdicts import Claim
 from attention_spectra.pca.results import Results
-from attention_spectra.report.theme import BLUE, INK, NULL, RED, THEORY, panels
+from attention_spectra.plots.theme import BLUE, INK, NULL, RED, THEORY, panels
 
 MARGIN = 0.01
 FORMULAS = {"printed": ("as printed", RED, "s"), "corrected": ("with the missing term", BLUE, "o")}

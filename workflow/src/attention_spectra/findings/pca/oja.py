@@ -29,8 +29,8 @@ from attention_spectra.metrics.intervals import median_interval
 from attention_spectra.metrics.recovery import RECOVERED
 from attention_spectra.metrics.verdicts import EXACT, Claim
 from attention_spectra.pca.results import Results
-from attention_spectra.report.cosines import CosineAxes, join_column
-from attention_spectra.report.theme import BLUE, GREEN, ORANGE, PURPLE, SKY, THEORY, band, panels
+from attention_spectra.plots.cosines import CosineAxes, join_column
+from attention_spectra.plots.theme import BLUE, GREEN, ORANGE, PURPLE, SKY, THEORY, band, panels
 
 Paths = tuple[Floats, ...]  # time, u_1, μ, Σ^1/2 μ, w, Oja
 PANELS = {

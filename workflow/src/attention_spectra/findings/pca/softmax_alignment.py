@@ -19,8 +19,8 @@ from attention_spectra.metrics.cosine import alignment_table, final_cosines
 from attention_spectra.metrics.recovery import recovery
 from attention_spectra.metrics.verdicts import Claim
 from attention_spectra.pca.results import Results
-from attention_spectra.report.cosines import cosine_panels, training_axes
-from attention_spectra.report.theme import BLUE, GREEN, ORANGE
+from attention_spectra.plots.cosines import cosine_panels, training_axes
+from attention_spectra.plots.theme import BLUE, GREEN, ORANGE
 
 
 def measure(sources: list[Results], _settings: Settings) -> Findings:

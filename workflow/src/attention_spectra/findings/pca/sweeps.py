@@ -25,8 +25,8 @@ from attention_spectra.metrics.intervals import median_interval
 from attention_spectra.metrics.recovery import RECOVERED
 from attention_spectra.metrics.verdicts import Claim, Verdict
 from attention_spectra.pca.results import Results
-from attention_spectra.report.cosines import cosine_panels, nines
-from attention_spectra.report.theme import BLUE, NULL, ORANGE
+from attention_spectra.plots.cosines import cosine_panels, nines
+from attention_spectra.plots.theme import BLUE, NULL, ORANGE
 
 PANELS = {
     "length": ("SGD on sampled prompts", "Prompt length $L$"),

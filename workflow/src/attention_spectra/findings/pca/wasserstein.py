@@ -27,8 +27,8 @@ from attention_spectra.metrics.criteria import judged, under
 from attention_spectra.metrics.intervals import log_log_slope, mean_interval
 from attention_spectra.metrics.verdicts import Claim
 from attention_spectra.pca.results import Results
-from attention_spectra.report.cosines import slope_text
-from attention_spectra.report.theme import BLUE, NULL, RED, THEORY, band, panels
+from attention_spectra.plots.cosines import slope_text
+from attention_spectra.plots.theme import BLUE, NULL, RED, THEORY, band, panels
 
 BOUND_SLOPE = -1 / 145
 ABOVE_FLOOR = 3  # a slope is fitted where the distance is this many times the floor

@@ -18,8 +18,8 @@ from attention_spectra.metrics.cosine import alignment_table, final_cosines
 from attention_spectra.metrics.recovery import recovery
 from attention_spectra.metrics.verdicts import Claim
 from attention_spectra.pca.results import Results
-from attention_spectra.report.cosines import CosineAxes, training_axes
-from attention_spectra.report.theme import BLUE, GREEN, ORANGE, PURPLE, panels
+from attention_spectra.plots.cosines import CosineAxes, training_axes
+from attention_spectra.plots.theme import BLUE, GREEN, ORANGE, PURPLE, panels
 
 STYLES = (
     {"color": BLUE},

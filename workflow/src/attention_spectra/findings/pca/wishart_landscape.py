@@ -22,13 +22,13 @@ from attention_spectra.metrics.intervals import every_run, log_log_slope
 from attention_spectra.metrics.landscapes import approach_rows, error_rows, exactly
 from attention_spectra.metrics.verdicts import Claim
 from attention_spectra.pca.results import Results
-from attention_spectra.report.landscapes import (
+from attention_spectra.plots.landscapes import (
     draw_approach,
     draw_errors,
     draw_plane,
     landscape_legend,
 )
-from attention_spectra.report.theme import INK, panels
+from attention_spectra.plots.theme import INK, panels
 
 ARRIVED, JUDGED_LENGTH = 0.01, 10_000
 

@@ -1,0 +1,1 @@
+"""All that exists only so that earlier releases' programs and stored results keep working."""

@@ -1,0 +1,1 @@
+"""What is measured during a forward pass, besides the words' mean states."""

@@ -1,0 +1,1 @@
+"""Turning a walk's words into the tokens that a model reads."""

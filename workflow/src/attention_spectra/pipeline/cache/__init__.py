@@ -1,0 +1,1 @@
+"""Looking after the results folder: look-up, publishing, pruning, locks and repair."""

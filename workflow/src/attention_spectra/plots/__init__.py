@@ -1,0 +1,1 @@
+"""The figures' theme, and the drawing helpers that findings share."""
