@@ -151,7 +151,7 @@ def test_a_source_resolved_elsewhere_loads_into_an_empty_cache(fake_hub):
     ("error", "message"),
     [
         (hub_error(errors.GatedRepoError, 401), "is gated: accept its licence at"),
-        (hub_error(errors.RepositoryNotFoundError, 404), "check the tokenisation"),
+        (hub_error(errors.RepositoryNotFoundError, 404), "check the spelling"),
         (hub_error(errors.HfHubHTTPError, 403), "if it is gated or private"),
         (hub_error(errors.RevisionNotFoundError, 404), "has no revision 'v2'"),
         (ConnectionError("no route"), "with a network connection"),
