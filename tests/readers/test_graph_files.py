@@ -162,7 +162,7 @@ def test_an_edge_that_cannot_be_pandas_header_passes_in_silence(path, caplog, te
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("a,b/b,c/d,e", "2 components.*'a', 'd'"),
+        ("d,e/a,b/b,c", r"2 components, of sizes 3 \(with .a.\), 2 \(with .d.\).*walk.component"),
         ("n1,n2/n3,n4/n4,n5", "disconnected"),
         ("hero,ally/a,b/b,c", "if line 1 is a title or header"),
         ("source,target", "empty"),

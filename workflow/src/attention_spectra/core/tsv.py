@@ -1,11 +1,17 @@
-"""The tables that the pipeline writes: tab-separated UTF-8 that is safe in a spreadsheet."""
+"""Write and read the pipeline's result tables, as tab-separated UTF-8.
+
+A spreadsheet runs text such as `=1+1` as a formula. Such text is therefore written with a leading
+apostrophe, in cells and in column names alike, and the apostrophe is removed on reading.
+"""
 
 import re
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
-# These hold users' text, in which `007`, `NA` and `true` are names.
+# These columns hold users' text, in which `007`, `NA` and `true` are names.
 TEXT_COLUMNS = (
     "word",
     "node",
@@ -21,31 +27,19 @@ TEXT_COLUMNS = (
     "note",
     "points",
 )
+# Text that already has such apostrophes gets one more, so that reading restores it exactly.
 FORMULA_START = re.compile(r"'*[=+\-@\t\r]")
 
 
-def _guard(cell: object) -> object:
-    return f"'{cell}" if isinstance(cell, str) and FORMULA_START.match(cell) else cell
-
-
-def _unguard(cell: object) -> object:
-    guarded = isinstance(cell, str) and cell.startswith("'") and FORMULA_START.match(cell)
-    return str(cell)[1:] if guarded else cell
-
-
-def _text_columns(table: pd.DataFrame) -> list[str]:
-    return [name for name in table if not pd.api.types.is_numeric_dtype(table[name])]  # type: ignore[misc]
-
-
 def write_table(path: Path, table: pd.DataFrame) -> None:
-    """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
-    guarded = table.assign(**{name: table[name].map(_guard) for name in _text_columns(table)})
+    """Write a table without its index, with numbers to eight significant digits."""
+    guarded = _map_text(table, _guard)
     path.parent.mkdir(parents=True, exist_ok=True)
     guarded.to_csv(path, sep="\t", index=False, float_format="%.8g", lineterminator="\n")
 
 
 def read_table(path: Path) -> pd.DataFrame:
-    """The inverse of `write_table`. Only an empty cell is missing."""
+    """Read a table that `write_table` wrote. Only an empty cell counts as missing."""
     table = pd.read_csv(
         path,
         sep="\t",
@@ -54,4 +48,25 @@ def read_table(path: Path) -> pd.DataFrame:
         na_values=[""],
         low_memory=False,
     )
-    return table.assign(**{name: table[name].map(_unguard) for name in _text_columns(table)})
+    return _map_text(table, _unguard)
+
+
+def _map_text(table: pd.DataFrame, change: Callable[[Any], Any]) -> pd.DataFrame:
+    """Return a copy with `change` applied to the column names and to the non-numeric columns."""
+    changed = table.copy()
+    for name in table.columns:
+        if not pd.api.types.is_numeric_dtype(table[name]):
+            changed[name] = table[name].map(change)
+    return changed.rename(columns=change)
+
+
+def _guard(cell: object) -> object:
+    if isinstance(cell, str) and FORMULA_START.match(cell):
+        return f"'{cell}"
+    return cell
+
+
+def _unguard(cell: object) -> object:
+    if isinstance(cell, str) and FORMULA_START.match(cell):
+        return cell.removeprefix("'")
+    return cell

@@ -12,7 +12,13 @@ from attention_spectra.core.arrays import Floats
 from attention_spectra.core.errors import InputError, listed
 from attention_spectra.graphs.chains import is_stochastic, undirected_weights
 from attention_spectra.graphs.family_names import MOST_NODES
-from attention_spectra.graphs.graph import Graph, check_weights, refuse_edge, unequal_edges
+from attention_spectra.graphs.graph import (
+    Graph,
+    check_weights,
+    components,
+    refuse_edge,
+    unequal_edges,
+)
 from attention_spectra.readers.sheets import heading_words
 from attention_spectra.readers.user_files import hinting, say
 
@@ -31,6 +37,7 @@ _NODE_NUMBER = re.compile(r"\d+(\.\d+(e\+\d+)?)?")  # numpy.savetxt writes 2 as 
 class Options(NamedTuple):
     weight: str  # auto, none, or the name of a column or an attribute
     directed: bool | None  # True follows arrows, False ignores them, and None refuses them
+    keep_largest: bool = False
 
 
 class Edge(NamedTuple):
@@ -118,6 +125,8 @@ def _graph(words: Sequence[str], weights: Floats, options: Options) -> Graph:
         weights = np.where(differ, weights / 2 + weights.T / 2, np.maximum(weights, weights.T))
     words = tuple(words)
     check_weights(words, weights)
+    if options.keep_largest:
+        words, weights = _largest_component(words, weights, bool(options.directed))
     if options.directed is None and unequal_edges(weights).any():
         weights = _of_reversible_chain(words, weights)
     graph = Graph(words, weights)
@@ -125,6 +134,21 @@ def _graph(words: Sequence[str], weights: Floats, options: Options) -> Graph:
         _check_chain(graph)
     _say_oddities(graph)
     return graph
+
+
+def _largest_component(
+    words: tuple[str, ...], weights: Floats, follow_arrows: bool
+) -> tuple[tuple[str, ...], Floats]:
+    parts = components(weights, follow_arrows)
+    if len(parts) < 2:
+        return words, weights
+    largest = parts[0]
+    dropped = [words[node] for nodes in parts[1:] for node in nodes]
+    say(
+        f"kept the largest of {len(parts)} components, with {len(largest)} of {len(words)} nodes, "
+        f"and left out {listed(dropped)}"
+    )
+    return tuple(words[node] for node in largest), weights[np.ix_(largest, largest)]
 
 
 def _of_reversible_chain(words: tuple[str, ...], weights: Floats) -> Floats:

@@ -51,6 +51,7 @@ def load_graph(
     directed: bool | None = None,
     *,
     kind: str | None = None,
+    component: str = "refuse",
     name_or_path: Any = None,
 ) -> Graph:
     """A connected graph: `.words` (c strings), `.adjacency` and `.transitions` (c × c, from row to
@@ -74,9 +75,12 @@ def load_graph(
     """
     if directed not in (None, True, False, "auto"):
         raise InputError(f"directed: {directed!r} is not allowed; give True, False or None")
+    if component not in ("refuse", "largest"):
+        raise InputError(f"component: {component!r} is not allowed; give 'refuse' or 'largest'")
     options = Options(
         "none" if weight in (None, False) else str(weight),
         None if directed in (None, "auto") else bool(directed),
+        component == "largest",
     )
     graph = _load(name_or_path if source is None else source, options)
     return graph if kind in (None, graph.kind) else replace(graph, kind=str(kind))

@@ -45,6 +45,7 @@ def load_samples(
     columns: Columns = None,
     missing: str = "refuse",
     standardise: bool = False,
+    header: bool | str = "auto",
 ) -> Floats:
     """Read a table with one sample per row, as an n × d float64 array.
 
@@ -57,7 +58,7 @@ def load_samples(
     Example:
         samples = load_samples("penguins.csv", columns=["not year"], missing="drop")
     """
-    return np.array(read_samples(path, columns, missing, standardise), order="C")
+    return np.array(read_samples(path, columns, missing, standardise, header), order="C")
 
 
 def read_samples(
@@ -65,10 +66,14 @@ def read_samples(
     columns: Columns = None,
     missing: str = "refuse",
     standardise: bool = False,
+    header: bool | str = "auto",
 ) -> pd.DataFrame:
     """`load_samples` with the names of the columns and rows, or else their numbers, as text."""
     if missing not in ("refuse", "drop"):
         raise InputError(f"`missing` is {missing!r}: give 'refuse' or 'drop'")
+    if header not in ("auto", True, False):
+        raise InputError(f"`header` is {header!r}: give True, False or 'auto'")
+    has_header = None if header == "auto" else bool(header)
     asked = list(map(str, np.atleast_1d(np.array([] if columns is None else columns, object))))
     drop = missing == "drop"
     if isinstance(path, pd.DataFrame):
@@ -80,7 +85,8 @@ def read_samples(
         content = unpacked(file, MOST_BYTES)
         if content.startswith(NPY_SIGNATURE):
             return _checked(_read_array(content, asked, drop), standardise)
-        return _checked(_read_sheet(open_sheet(content, MOST_BYTES), asked, drop), standardise)
+        sheet = open_sheet(content, MOST_BYTES)
+        return _checked(_read_sheet(sheet, asked, drop, has_header), standardise)
 
 
 def describe_samples(table: pd.DataFrame) -> str:
@@ -139,7 +145,9 @@ def _read_array(content: bytes, asked: list[str], drop: bool) -> pd.DataFrame:
     return pd.DataFrame(values, [str(k + 1) for k in range(rows)], list(chosen.values()))
 
 
-def _read_sheet(sheet: Sheet, asked: list[str], drop: bool) -> pd.DataFrame:
+def _read_sheet(
+    sheet: Sheet, asked: list[str], drop: bool, has_header: bool | None = None
+) -> pd.DataFrame:
     head, cells_seen = [], 0
     for row in _without_footer(sheet.rows(), []):
         head.append(row)
@@ -147,7 +155,7 @@ def _read_sheet(sheet: Sheet, asked: list[str], drop: bool) -> pd.DataFrame:
             break
     if len(head) < 1 + bool(sheet.header):
         raise InputError("the table has only totals: give one row per sample")
-    first_line, headings, left_out = find_layout(sheet, head)
+    first_line, headings, left_out = find_layout(sheet, head, has_header)
     chosen = _chosen(headings, [k for k in range(len(headings)) if k not in left_out], asked)
     called = [f"column {name!r}" if name else f"column {k + 1}" for k, name in enumerate(headings)]
     places = [called[k] for k in chosen]

@@ -34,7 +34,7 @@ class Layout(NamedTuple):
     left_out: dict[int, str]  # column → why
 
 
-def find_layout(sheet: Sheet, head: list[Row]) -> Layout:
+def find_layout(sheet: Sheet, head: list[Row], has_header: bool | None) -> Layout:
     """Judged from `head`, the table's first rows."""
     lower = head[len(head) // 2 :]
     numeric = [k for k in range(max(len(row.cells) for row in lower)) if _numeric(lower, k)]
@@ -43,7 +43,13 @@ def find_layout(sheet: Sheet, head: list[Row]) -> Layout:
         raise InputError(
             f"the table has no column of numbers{split}: give one row of numbers per sample"
         )
-    header, body = (sheet.header, head[1:]) if sheet.header else _split_header(sheet, head, numeric)
+    header: Row | None
+    if sheet.header or (has_header and head[1:]):
+        header, body = head[0], head[1:]
+    elif has_header is False:
+        header, body = None, head
+    else:
+        header, body = _split_header(sheet, head, numeric)
     headings = _headings(header, body)
     columns = [[row.cell(k) for row in body] for k in range(len(headings))]
     filled = [k for k, cells in enumerate(columns) if not all(map(MISSING.fullmatch, cells))]
