@@ -13,11 +13,13 @@ dependencies:
   - networkx =3
   - numpy =2
   - pandas =3
+  - protobuf >=5
   - pyarrow >=18
   - pygraphviz =2
   - pyyaml =6
   - scipy =1
   - seaborn-base =0.13
+  - sentencepiece >=0.2
   - tqdm =4
   - pip
   - pip: [clevercsv==0.8.*, python-calamine==0.11.*] # absent from conda-forge, or too old there

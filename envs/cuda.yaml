@@ -1,4 +1,4 @@
-# The jobs' environment under `--sdm conda` where they use a CUDA card. Otherwise as cpu.yaml.
+# The jobs' environment under `--sdm conda` where they use a CUDA GPU. Otherwise as cpu.yaml.
 channels: [conda-forge]
 dependencies:
   - python =3.12
@@ -13,11 +13,13 @@ dependencies:
   - networkx =3
   - numpy =2
   - pandas =3
+  - protobuf >=5
   - pyarrow >=18
   - pygraphviz =2
   - pyyaml =6
   - scipy =1
   - seaborn-base =0.13
+  - sentencepiece >=0.2
   - tqdm =4
   - pip
   - pip: [clevercsv==0.8.*, python-calamine==0.11.*] # absent from conda-forge, or too old there
