@@ -46,8 +46,8 @@ jobs:
           path: ~/.cache/huggingface/hub
           key: study-models-${{ hashFiles('config/config.yaml') }}
           restore-keys: study-models-
-      # Any earlier cache is safe to restore, since its paths name their content.
-      # They do not name package versions, so new pins start from nothing.
+      # Any earlier cache is safe to restore, since results are addressed by their content.
+      # Those addresses leave out package versions, so new pins start with an empty cache.
       - uses: actions/cache/restore@v5
         id: results
         with:
@@ -70,5 +70,5 @@ jobs:
             results/claims.*
             results/provenance.json
             results/figures
-      # Last, so that the report of a run that moved is there to look at.
+      # This comes last, so that the report is uploaded even if a claim differs from the record.
       - run: ./run verify

@@ -26,7 +26,7 @@ def run(tmp_path):
     for name in ("run", "pyproject.toml"):
         shutil.copy(CHECKOUT / name, tmp_path)
     shutil.copytree(CHECKOUT / "envs", tmp_path / "envs")
-    for name, text in {"python3": STAND_IN, "nvidia-smi": '#!/bin/sh\necho "$CARDS"\n'}.items():
+    for name, text in {"python3": STAND_IN, "nvidia-smi": '#!/bin/sh\necho "$GPUS"\n'}.items():
         (tmp_path / name).write_text(text)
         (tmp_path / name).chmod(0o755)
 
@@ -63,17 +63,19 @@ def test_a_failing_linter_fails_the_tests(run):
 
 
 @pytest.mark.skipif(os.uname().sysname != "Linux", reason="only Linux has two builds")
-@pytest.mark.parametrize("wish", [{"CARDS": "580.65.06, 8.0"}, {"ATTENTION_SPECTRA_TORCH": "cuda"}])
-def test_cuda_comes_only_with_a_card_or_on_request_and_then_stays(run, wish):
+@pytest.mark.parametrize(
+    "variables", [{"GPUS": "580.65.06, 8.0"}, {"ATTENTION_SPECTRA_TORCH": "cuda"}]
+)
+def test_cuda_comes_only_with_a_gpu_or_on_variablesand_then_stays(run, variables):
     assert "whl/cpu torch==" in run(FAILING="whl/cpu")
-    switched = run(**wish)
+    switched = run(**variables)
     assert "uninstall --yes torch" in switched
     assert "whl/cpu" not in switched
     assert "install" not in run()
 
 
 @pytest.mark.parametrize(
-    ("cards", "older"),
+    ("gpus", "older"),
     [
         ("580.65.06, 9.0", False),
         ("590.44.01, 12.0", False),
@@ -82,23 +84,28 @@ def test_cuda_comes_only_with_a_card_or_on_request_and_then_stays(run, wish):
         ("580.65.06, 8.0\n580.65.06, 6.1", True),
     ],
 )
-def test_the_build_follows_the_driver_and_every_card(run, cards, older):
-    installed = run(CARDS=cards)
+def test_the_build_follows_the_driver_and_every_gpu(run, gpus, older):
+    installed = run(GPUS=gpus)
     assert ("whl/cu126 torch==" in installed) == older
     assert "whl/cpu" not in installed
     assert "install" not in run(ATTENTION_SPECTRA_TORCH="cuda")  # on the login node
     assert ("uninstall" in run(ATTENTION_SPECTRA_TORCH="cu130")) == older
 
 
-@pytest.mark.parametrize("cards", ["470.82.01, 7.0", "570.86.10, 12.0", "535.54.03, 3.7"])
-def test_a_card_that_no_build_runs_on_is_refused_unless_the_user_does_without(run, cards):
-    said = run(CARDS=cards, succeeds=False)
-    assert cards in said and "update the driver" in said and "pip" not in said
-    assert "pins.txt" in run(CARDS=cards, ATTENTION_SPECTRA_TORCH="cpu")
+@pytest.mark.parametrize("gpus", ["470.82.01, 7.0", "570.86.10, 12.0", "535.54.03, 3.7"])
+def test_a_gpu_that_no_build_runs_on_is_refused_unless_the_user_does_without(run, gpus):
+    output = run(GPUS=gpus, succeeds=False)
+    assert gpus in output and "update the driver" in output and "pip" not in output
+    assert "pins.txt" in run(GPUS=gpus, ATTENTION_SPECTRA_TORCH="cpu")
+
+
+def test_pip_is_upgraded_before_it_reads_the_index_of_the_older_build(run):
+    installed = run(GPUS="550.54.15, 8.0")
+    assert installed.index("install pip>=23.3") < installed.index("whl/cu126")
 
 
 def test_the_older_build_is_never_replaced_by_one_that_cannot_run(run):
-    assert "pins.txt" not in run(CARDS="550.54.15, 8.0", FAILING="cu126", succeeds=False)
+    assert "pins.txt" not in run(GPUS="550.54.15, 8.0", FAILING="cu126", succeeds=False)
 
 
 @pytest.mark.parametrize(
