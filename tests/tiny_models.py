@@ -46,6 +46,14 @@ def tiny_tokenizer(words, bos="added"):
     )
 
 
+def open_with_two_tokens(tokenizer):
+    """Make a tokenizer put "</s><s>" before every text, as GLM's does with "[gMASK]<sop>"."""
+    tokenizer.backend_tokenizer.post_processor = processors.TemplateProcessing(
+        "</s> <s> $A", special_tokens=[("<s>", 1), ("</s>", 2)]
+    )
+    return tokenizer
+
+
 def byte_level_tokenizer(words):
     """Reads any text. The words are one token, with or without a space. It has a chat template."""
     core = Tokenizer(models.BPE())

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import torch
 from eager_oracle import KITE, any_walks
-from tiny_models import byte_level_tokenizer, tiny_model, tiny_tokenizer
+from tiny_models import byte_level_tokenizer, open_with_two_tokens, tiny_model, tiny_tokenizer
 from tokenizers import decoders, pre_tokenizers
 
 from attention_spectra import InputError, load_record, probe, study
@@ -40,7 +40,7 @@ CASES = [
 
 @torch.no_grad()
 def by_hand(graph, walk, opening, separator):
-    """Token ids, where the words end, states, shares, their null, and the accuracy."""
+    """The token ids, word ends, states, shares, null and accuracy of a stock forward pass."""
     words = [graph.words[node] for node in walk]
     encoded = TOKENIZER(
         opening + separator.join(words) + separator.rstrip(" "), add_special_tokens=False
@@ -66,7 +66,7 @@ def by_hand(graph, walk, opening, separator):
                 walk
             )
     gap = TOKENIZER(separator.rstrip(" "), add_special_tokens=False)["input_ids"]
-    spaced = [" " * separator.endswith(" ") + word for word in graph.words]
+    spaced = [f" {word}" if separator.endswith(" ") else word for word in graph.words]
     firsts = [ids[0] for ids in TOKENIZER(spaced, add_special_tokens=False)["input_ids"]]
     law = out.logits[0, np.array(ends) + len(gap)].softmax(-1).numpy()
     by_node = law[:, firsts] / [firsts.count(token) for token in firsts]
@@ -83,8 +83,8 @@ def test_a_prompt_gives_what_the_stock_model_makes_of_its_text(
     monkeypatch.setattr(attention, "can_fuse", lambda *_: "fused" in kernel)
     walks = any_walks(2, 70)
     record = probe(MODEL, graph, walks, tokenizer=TOKENIZER, prompt=prompt, windows=[(0, 70)])
-    found = [by_hand(graph, walk, opening, prompt.get("separator", " ")) for walk in walks]
-    ids, ends, states, share, null, accuracy = zip(*found, strict=True)
+    expected = [by_hand(graph, walk, opening, prompt.get("separator", " ")) for walk in walks]
+    ids, ends, states, share, null, accuracy = zip(*expected, strict=True)
     assert [row[row >= 0].tolist() for row in record.token_ids] == list(ids)
     np.testing.assert_array_equal(record.word_tokens, ends)
     means = [np.array(states)[walks == node].mean(0) for node in range(5)]
@@ -140,7 +140,7 @@ def test_a_tokenizer_that_drops_spaces_is_refused():
 
 
 @pytest.mark.parametrize(
-    ("prompt", "graph", "said"),
+    ("prompt", "graph", "expected_notice"),
     [
         ({}, KITE, "broken header, '<s> apple bird'"),
         ({"chat": True}, KITE, ""),
@@ -148,10 +148,10 @@ def test_a_tokenizer_that_drops_spaces_is_refused():
         ({"chat": True, "names": True}, NAMES, "'New York', 'New Delhi'"),
     ],
 )
-def test_what_the_user_may_not_have_meant_gets_a_notice(caplog, prompt, graph, said):
+def test_what_the_user_may_not_have_meant_gets_a_notice(caplog, prompt, graph, expected_notice):
     probe(MODEL, graph, [0, 1, 2], tokenizer=TOKENIZER, prompt=prompt)
-    assert said in caplog.text
-    assert bool(said) == bool(caplog.text)
+    assert expected_notice in caplog.text
+    assert bool(expected_notice) == bool(caplog.text)
 
 
 def test_a_templates_date_and_bos_token_are_ours_to_set():
@@ -172,5 +172,22 @@ def test_the_context_counts_every_token():
     )
     with pytest.raises(InputError, match="use at most 50"):
         probe(model, KITE, [0] * 51, tokenizer=TOKENIZER, prompt=prompt)
-    found = study(model, KITE, tokenizer=TOKENIZER, prompt=prompt, placements=1)
-    assert found.record("model", "clean", 0).token_ids.shape == (1, 101)
+    result = study(model, KITE, tokenizer=TOKENIZER, prompt=prompt, placements=1)
+    assert result.record("model", "clean", 0).token_ids.shape == (1, 101)
+
+
+@pytest.mark.parametrize(
+    ("prompt", "text"),
+    [
+        ({}, "</s><s> apple bird"),
+        ({"bos": False}, " apple bird"),
+        ({"prefix": "Walk:"}, "</s><s>Walk: apple bird"),
+        ({"prefix": "</s><s>Walk:"}, "</s><s>Walk: apple bird"),
+    ],
+)
+def test_the_model_reads_both_of_two_opening_tokens_once(prompt, text):
+    tokenizer = open_with_two_tokens(byte_level_tokenizer(KITE.words))
+    record = probe(MODEL, KITE, [0, 1], tokenizer=tokenizer, prompt=prompt)
+    ids = tokenizer.encode(text, add_special_tokens=False)
+    assert record.token_ids.tolist() == [ids]
+    assert record.word_tokens.tolist() == [[len(ids) - 2, len(ids) - 1]]

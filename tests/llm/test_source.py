@@ -1,22 +1,32 @@
 import errno
+import io
 import json
 import os
 import shutil
 import tomllib
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from types import SimpleNamespace
 from unittest.mock import patch
 
 import pytest
+import sentencepiece
 import torch
-from eager_oracle import WORDS
+from eager_oracle import KITE, WORDS
 from huggingface_hub import constants, errors
 from peft import LoraConfig, get_peft_model
 from safetensors.torch import load_file, save_file
 from study import CHECKOUT
-from tiny_models import byte_level_tokenizer, save_tiny_model, tiny_model, tiny_tokenizer
+from tiny_models import (
+    byte_level_tokenizer,
+    open_with_two_tokens,
+    save_tiny_model,
+    tiny_model,
+    tiny_tokenizer,
+)
 from transformers import AutoConfig, AutoTokenizer
 
+from attention_spectra import probe
+from attention_spectra.compat.descriptions_0_2 import with_opening_length
 from attention_spectra.core.errors import InputError
 from attention_spectra.core.prompt import Prompt
 from attention_spectra.llm.models import building, hub
@@ -24,13 +34,14 @@ from attention_spectra.llm.models.loading import load_model, load_tokenizer
 from attention_spectra.llm.models.source import (
     ModelSource,
     download_weights,
-    read_tokenizer,
     resolve_model,
 )
+from attention_spectra.llm.models.tokenizer import read_tokenizer
 from attention_spectra.llm.stored import Speller
 from attention_spectra.llm.text.tokens import token_ids
 
 COMMIT = "c" * 40
+LFS_POINTER = f"version https://git-lfs.github.com/spec/v1\noid sha256:{'0' * 64}\nsize 1000\n"
 
 
 @pytest.fixture
@@ -98,7 +109,9 @@ def refusal(name, tokenizer=None):
 def test_a_folder_is_described_and_survives_json(folder):
     source = resolve_model(str(folder))
     count = sum(parameter.numel() for parameter in tiny_model(vocabulary=8).parameters())
-    assert source == ModelSource(str(folder), None, str(folder), None, 63, 2, 4, 32, count)
+    assert source == ModelSource(
+        str(folder), None, str(folder), None, 63, 2, 4, 32, count, opening_length=1
+    )
     assert ModelSource(**json.loads(json.dumps(asdict(source)))) == source
 
 
@@ -116,7 +129,7 @@ def test_a_bfloat16_checkpoint_runs_in_float32_on_a_cpu(folder):
     assert load_model(source, "cpu", "bfloat16").dtype == torch.bfloat16
 
 
-def test_only_what_is_needed_is_fetched_and_then_no_network(fake_hub):
+def test_only_what_is_needed_is_downloaded_and_then_no_network(fake_hub):
     source = resolve_model("lab/tiny@step-10")
     assert (source.name, source.commit, source.tokenizer_commit) == ("lab/tiny", COMMIT, COMMIT)
     small = {"config.json", "tokenizer.json", "tokenizer_config.json"}
@@ -166,9 +179,9 @@ def test_a_source_resolved_elsewhere_loads_into_an_empty_cache(fake_hub):
 )
 def test_hub_errors_become_advice(fake_hub, error, message):
     fake_hub.error = error
-    said = refusal("lab/tiny@v2")
-    assert message in said
-    assert ("network connection" in said) == ("network connection" in message)
+    advice = refusal("lab/tiny@v2")
+    assert message in advice
+    assert ("network connection" in advice) == ("network connection" in message)
 
 
 def test_a_disk_that_is_too_small_is_noticed_before_any_weights_come(fake_hub, monkeypatch):
@@ -204,6 +217,7 @@ def test_weights_that_cannot_be_had_are_noticed_when_resolving(fake_hub):
         ("model.safetensors", "cut short", "cannot be loaded"),
         ("tokenizer.json", None, "has no tokenizer files"),
         ("tokenizer.json", "{", "cannot be read"),
+        ("tokenizer.json", LFS_POINTER, "tokenizer.json is a Git LFS pointer"),
     ],
 )
 def test_a_damaged_folder(folder, file, content, message):
@@ -221,8 +235,8 @@ def test_paths_that_are_no_folder(folder):
 
 def test_missing_weights_are_not_filled_at_random(folder):
     weights = load_file(folder / "model.safetensors")
-    kept = {name: x.clone() for name, x in weights.items() if name != "lm_head.weight"}
-    save_file(kept, folder / "model.safetensors")
+    others = {name: x.clone() for name, x in weights.items() if name != "lm_head.weight"}
+    save_file(others, folder / "model.safetensors")
     assert "no weights for 'lm_head.weight'" in refusal(folder)
 
 
@@ -241,12 +255,12 @@ def test_a_byte_level_tokenizer_under_llamas_class_keeps_its_spaces(tmp_path):
     text = " apple bird, car"
     stock = AutoTokenizer.from_pretrained(tmp_path, trust_remote_code=False)
     assert " " not in stock.decode(stock.encode(text))
-    found = read_tokenizer("it", tmp_path)
-    assert found.encode(text) == saved.encode(text)
-    assert (found.bos_token, found.chat_template) == ("<s>", saved.chat_template)
+    loaded = read_tokenizer("it", tmp_path)
+    assert loaded.encode(text) == saved.encode(text)
+    assert (loaded.bos_token, loaded.chat_template) == ("<s>", saved.chat_template)
 
 
-def test_a_chat_template_is_fetched_with_its_tokenizer(fake_hub):
+def test_a_chat_template_is_downloaded_with_its_tokenizer(fake_hub):
     (saved := byte_level_tokenizer(WORDS)).save_pretrained(fake_hub.folder)
     assert load_tokenizer(resolve_model("lab/tiny")).chat_template == saved.chat_template
 
@@ -274,7 +288,9 @@ def test_a_quantisers_package_is_named_before_any_weights_come(
 def test_every_extra_that_a_message_names_exists():
     extras = tomllib.loads((CHECKOUT / "pyproject.toml").read_text())["project"]
     listed = extras["optional-dependencies"].items()
-    assert {k: [own.partition(">")[0] for own in v] for k, v in listed} == building.EXTRAS
+    assert {
+        extra: [pin.partition(">")[0] for pin in pins] for extra, pins in listed
+    } == building.EXTRAS
 
 
 def test_an_adapter_on_the_hub_brings_its_base_and_then_needs_no_network(fake_hub, tmp_path):
@@ -302,7 +318,7 @@ def test_an_adapter_on_the_hub_brings_its_base_and_then_needs_no_network(fake_hu
     assert token_ids(load_tokenizer(source), WORDS) == [3, 4, 5, 6, 7]
 
 
-def test_a_chat_fetches_the_template_that_an_earlier_release_left_on_the_hub(fake_hub):
+def test_a_chat_downloads_the_template_that_an_earlier_release_left_on_the_hub(fake_hub):
     byte_level_tokenizer(WORDS).save_pretrained(fake_hub.folder)
     source = asdict(resolve_model("lab/tiny")) | {"tokenizer_files": ""}
     (fake_hub.local / "chat_template.jinja").unlink()
@@ -310,3 +326,113 @@ def test_a_chat_fetches_the_template_that_an_earlier_release_left_on_the_hub(fak
     assert not Speller("tiny", None, source).tokenizer.chat_template
     assert fake_hub.calls == calls
     assert Speller("tiny", None, source, prompt=Prompt(chat=True)).tokenizer.chat_template
+
+
+@pytest.mark.parametrize(
+    ("tokenizer", "length"),
+    [
+        (tiny_tokenizer(WORDS, "absent"), 0),
+        (tiny_tokenizer(WORDS), 1),
+        (open_with_two_tokens(tiny_tokenizer(WORDS)), 2),
+    ],
+)
+def test_the_context_allows_for_every_opening_token(folder, tokenizer, length):
+    tokenizer.save_pretrained(folder)
+    source = resolve_model(str(folder))
+    assert (source.opening_length, source.context) == (length, 64 - length)
+    stored_by_0_2 = replace(source, opening_length=None, context=64 - min(length, 1))
+    assert with_opening_length(stored_by_0_2) == with_opening_length(source) == source
+
+
+def test_a_template_in_the_processors_file_is_downloaded_and_used(fake_hub):
+    tokenizer = byte_level_tokenizer(WORDS)
+    template, tokenizer.chat_template = tokenizer.chat_template, None
+    tokenizer.save_pretrained(fake_hub.folder)
+    (fake_hub.folder / "chat_template.json").write_text(json.dumps({"chat_template": template}))
+    for name in ("lab/tiny", str(fake_hub.folder)):
+        assert load_tokenizer(resolve_model(name)).chat_template == template
+
+
+def test_the_processors_template_is_read_only_if_the_tokenizer_has_none(folder):
+    (folder / "chat_template.json").write_text("[]")
+    assert 'chat_template.json is not JSON with the key "chat_template"' in refusal(folder)
+    (folder / "chat_template.jinja").write_text("{{ messages }}")
+    assert read_tokenizer("it", folder).chat_template == "{{ messages }}"
+
+
+def test_the_sub_folder_of_a_named_adapter_is_named(folder, tmp_path):
+    tuned = get_peft_model(tiny_model(vocabulary=8), LoraConfig(), adapter_name="mine")
+    tuned.peft_config["mine"].base_model_name_or_path = str(folder)
+    tuned.save_pretrained(tmp_path / "tuned")
+    assert refusal(tmp_path / "tuned").endswith(f"give its sub-folder '{tmp_path}/tuned/mine'")
+    assert resolve_model(f"{tmp_path}/tuned/mine").base == str(folder)
+
+
+def test_the_checkpoints_in_a_training_folder_are_named(tmp_path):
+    for step in (1, 2):
+        save_tiny_model(tmp_path / f"checkpoint-{step}", WORDS)
+    (tmp_path / "logs").mkdir()
+    (tmp_path / "logs" / "events").touch()
+    assert refusal(tmp_path).endswith(f"'{tmp_path}/checkpoint-1', '{tmp_path}/checkpoint-2'")
+
+
+def test_a_sub_folder_on_the_hub_is_named(monkeypatch):
+    monkeypatch.setattr(hub, "listing", lambda *_: {"README.md", "mine/adapter_config.json"})
+    assert "download its sub-folder mine" in refusal("lab/tuned")
+
+
+@pytest.mark.parametrize("pointer", ["model.safetensors", "pytorch_model.bin", "a shard"])
+def test_a_git_lfs_pointer_is_refused_before_loading(folder, pointer):
+    (folder / "model.safetensors").unlink()
+    if pointer == "a shard":
+        tiny_model().save_pretrained(folder, max_shard_size="40KB")
+        pointer = max(folder.glob("*.safetensors")).name
+    (folder / pointer).write_text(LFS_POINTER)
+    with pytest.raises(InputError, match=f"{pointer} is a Git LFS pointer.*git lfs pull"):
+        resolve_model(str(folder))
+
+
+def test_a_git_lfs_pointer_in_place_of_an_adapter_is_refused_before_loading(folder):
+    LoraConfig().save_pretrained(folder)
+    (folder / "adapter_model.safetensors").write_text(LFS_POINTER)
+    with pytest.raises(InputError, match=r"adapter_model\.safetensors is a Git LFS pointer"):
+        resolve_model(str(folder))
+
+
+def test_git_lfs_pointers_that_are_never_loaded_do_no_harm(folder):
+    for name in ("pytorch_model.bin", "tokenizer.model"):
+        (folder / name).write_text(LFS_POINTER)
+    assert load_model(resolve_model(str(folder)), "cpu").config.model_type == "llama"
+
+
+def test_a_missing_shard_and_a_damaged_index_are_named(tmp_path):
+    tiny_model().save_pretrained(tmp_path, max_shard_size="40KB")
+    (shard := max(tmp_path.glob("*.safetensors"))).unlink()
+    assert f"lacks weights: it needs '{shard.name}'" in refusal(tmp_path)
+    (tmp_path / "model.safetensors.index.json").write_text("{")
+    assert "index.json is not an index of weights" in refusal(tmp_path)
+
+
+@pytest.mark.parametrize("tokenizer_class", ["LlamaTokenizer", None])
+def test_a_checkpoint_with_only_a_sentencepiece_model(fake_hub, tokenizer_class):
+    trained = io.BytesIO()
+    sentencepiece.SentencePieceTrainer.train(
+        sentence_iterator=iter(WORDS),
+        model_writer=trained,
+        model_type="bpe",
+        vocab_size=400,
+        hard_vocab_limit=False,
+        byte_fallback=True,
+        minloglevel=2,
+    )
+    pieces = sentencepiece.SentencePieceProcessor(model_proto=trained.getvalue())
+    shutil.rmtree(fake_hub.folder)
+    tiny_model(vocabulary=len(pieces)).save_pretrained(fake_hub.folder)
+    (fake_hub.folder / "tokenizer.model").write_bytes(trained.getvalue())
+    if tokenizer_class:
+        settings = {"tokenizer_class": tokenizer_class, "add_bos_token": True}
+        (fake_hub.folder / "tokenizer_config.json").write_text(json.dumps(settings))
+    walk = [0, 1, 2, 3, 4, 0]
+    expected = pieces.encode(" ".join(WORDS[node] for node in walk), add_bos=True)
+    for name in ("lab/tiny", fake_hub.folder):
+        assert probe(name, KITE, walk, device="cpu").token_ids.tolist() == [expected]

@@ -1,6 +1,6 @@
 import pytest
 from tiny_models import tiny_tokenizer
-from tokenizers import Tokenizer, decoders, models, normalizers, pre_tokenizers
+from tokenizers import Tokenizer, decoders, models, normalizers, pre_tokenizers, processors
 from transformers import PreTrainedTokenizerFast
 
 from attention_spectra.core.errors import InputError
@@ -61,6 +61,18 @@ def test_candidates_keep_their_order_and_get_distinct_tokens():
 @pytest.mark.parametrize(("bos", "opening"), [("added", [1]), ("defined", [1]), ("absent", [])])
 def test_exactly_one_bos_where_there_is_one(bos, opening):
     assert opening_tokens(tiny_tokenizer(["sun"], bos)) == opening
+
+
+@pytest.mark.parametrize(
+    ("template", "opening"),
+    [("</s> <s> $A", [2, 1]), ("<s> <s> </s> $A </s>", [1, 1, 2]), ("$A </s>", [1])],
+)
+def test_the_opening_is_all_that_the_tokenizer_puts_before_a_text(template, opening):
+    tokenizer = tiny_tokenizer(["sun"])
+    tokenizer.backend_tokenizer.post_processor = processors.TemplateProcessing(
+        template, special_tokens=[("<s>", 1), ("</s>", 2)]
+    )
+    assert opening_tokens(tokenizer) == opening
 
 
 TOKENIZER = tiny_tokenizer(["Oslo", "Rome", "qqq", "x1", NOUNS[2], NOUNS[0], "zzz"])

@@ -6,9 +6,11 @@ transformers.
 """
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
+
+from attention_spectra.core.errors import InputError
 
 CONFIG = "config.json"
 ADAPTER_CONFIG = "adapter_config.json"
@@ -46,6 +48,7 @@ TOKENIZER_PATTERNS = (
     "additional_chat_templates/*.jinja",
 )
 QUANTISATION_PATTERN = "quant*_config.json"
+LFS_POINTER_START = b"version https://git-lfs.github.com/spec/"
 
 
 def loaded_files(folder: Path) -> list[Path]:
@@ -93,6 +96,29 @@ def shard_names(index: Path) -> list[str]:
     if not isinstance(weight_map, dict):
         return []
     return sorted({str(name) for name in weight_map.values()})
+
+
+def subfolders_with(names: Sequence[str], relative_paths: Iterable[str]) -> list[str]:
+    """The sub-folders, among these paths of files, that hold a file with one of the `names`."""
+    paths = [Path(path) for path in relative_paths if "/" in path]
+    return sorted({path.parent.as_posix() for path in paths if path.name in names})
+
+
+def refuse_lfs_pointers(paths: Iterable[Path]) -> None:
+    """Raise InputError if a file is the stub that `git clone` leaves when Git LFS is missing."""
+    for path in paths:
+        try:
+            with path.open("rb") as file:
+                start = file.read(len(LFS_POINTER_START))
+        except OSError as error:
+            raise InputError(
+                f"{path} cannot be opened ({error.strerror}): check its permissions"
+            ) from error
+        if start == LFS_POINTER_START:
+            raise InputError(
+                f"{path} is a Git LFS pointer, not the file itself: install Git LFS and run "
+                "`git lfs pull` in its folder"
+            )
 
 
 def _first_existing(folder: Path, names: Iterable[str]) -> Path | None:

@@ -15,8 +15,8 @@ from attention_spectra.llm.models.source import (
     ModelSource,
     download_weights,
     local_folder,
-    read_tokenizer,
 )
+from attention_spectra.llm.models.tokenizer import read_tokenizer
 
 DTYPES = {"float32": torch.float32, "bfloat16": torch.bfloat16, "float16": torch.float16}
 LARGE_FOR_A_CPU = 3e9  # parameters

@@ -1,12 +1,15 @@
-"""What a model's name stands for, found without touching its weights."""
+"""Resolves a model's name, a hub id or a folder, into a checked description of that model.
 
+Only the config and the tokenizer are loaded. So a model that cannot be measured is refused before
+any weights are downloaded or any long job starts.
+"""
+
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from transformers import AutoTokenizer, PreTrainedTokenizerFast
-
-from attention_spectra.core.errors import InputError, first_line
+from attention_spectra.core.errors import InputError, listed
 from attention_spectra.llm.engine.anatomy import (
     attention_of,
     blocks_of,
@@ -15,37 +18,54 @@ from attention_spectra.llm.engine.anatomy import (
     uses_interface,
 )
 from attention_spectra.llm.models import adapters, hub
-from attention_spectra.llm.models.building import LOCAL, blueprint, require
-from attention_spectra.llm.text.tokens import decodes_to, encode, opening_tokens
+from attention_spectra.llm.models.building import blueprint, require
+from attention_spectra.llm.models.files import (
+    ADAPTER_CONFIG,
+    ADAPTER_WEIGHT_FILES,
+    CONFIG,
+    adapter_weight_files,
+    refuse_lfs_pointers,
+    subfolders_with,
+    weight_files,
+)
+from attention_spectra.llm.models.tokenizer import read_tokenizer
+from attention_spectra.llm.text.tokens import opening_tokens
 
 
 @dataclass(frozen=True)
 class ModelSource:
-    """A model and its tokenizer, each a folder, or a hub id pinned to a commit."""
+    """Where a model and its tokenizer come from, and the model's size.
+
+    Each name is a folder, whose commit is None, or a hub id that is pinned to a commit. The cache
+    stores these fields as JSON, so they keep their names, and a new one needs a default.
+    """
 
     name: str
     commit: str | None
     tokenizer: str
     tokenizer_commit: str | None
-    context: int  # the most words that a walk can have
+    context: int  # the most one-token words that fit after the opening tokens
     blocks: int
-    heads: int  # 0 if it has no attention that could be followed
+    heads: int  # per block; 0 if the model has no attention that the probe can measure
     hidden_size: int
     parameters: int
-    tokenizer_files: str = ""  # on the hub, with spaces between, so that a purge is noticed
+    tokenizer_files: str = ""  # of a hub tokenizer, separated by spaces: to notice a purged cache
     base: str = ""  # for an adapter without full weights beside it: the model that it changes
     base_commit: str | None = None
-    adapted: bool = False
-    bits: int = 0  # of a quantised weight
-    whole_maps: int = 0  # how many n × n maps its own attention holds, if that has to run
+    adapted: bool = False  # whether there is a PEFT adapter to apply
+    bits: int = 0  # per quantised weight; 0 if the weights are not quantised
+    whole_maps: int = 0  # token × token matrices per block, if the model must run its own attention
+    opening_length: int | None = None  # tokens that open a text, such as BOS; None if not yet known
 
 
 @dataclass(frozen=True)
-class _Place:
+class _Location:
+    """A user's folder, or a hub repository with its folder in the local cache."""
+
     name: str
-    commit: str | None
+    commit: str | None  # None for a user's folder
     folder: Path
-    hub_files: set[str] | None  # None for a folder, and offline
+    hub_files: set[str] | None  # None for a user's folder, and if the hub could not be asked
 
     @property
     def files(self) -> set[str]:
@@ -53,128 +73,162 @@ class _Place:
 
 
 def resolve_model(name: str, tokenizer: str | None = None) -> ModelSource:
-    """Check and pin a hub id, `id@revision` or folder. Fetches config and tokenizer files only."""
-    place = _locate(name, ("config.json", adapters.CONFIG))
-    base = _base(place) if (adapted := adapters.CONFIG in place.files) else place
-    planned = blueprint(base.name, base.folder)
-    check_measurable(skeleton := planned.skeleton)
-    _check_weights_exist(base)
-    marks = ("tokenizer_config.json", "config.json", *hub.VOCABULARY_FILES)
-    words = place if place.files & set(hub.VOCABULARY_FILES) else base
-    words = words if tokenizer is None else _locate(tokenizer, marks)
-    if words.hub_files and words.commit:
-        hub.download_tokenizer(words.name, words.commit, words.hub_files)
-    held = [name for name in hub.TOKENIZER_FILES if words.commit and (words.folder / name).exists()]
-    opening = opening_tokens(read_tokenizer(words.name, words.folder))
-    text, blocks = skeleton.config.get_text_config(), blocks_of(skeleton)
-    layers = text.per_layer_config if getattr(text, "is_heterogeneous", False) else [text]
-    heads = max(getattr(layer, "num_attention_heads", 0) for layer in layers)
-    heads *= any(map(attention_of, blocks))
+    """Check and describe the model that a hub id, `id@revision` or folder names.
+
+    `tokenizer` names another tokenizer than the model's, in the same way. Of a model on the hub,
+    only the config and the tokenizer's files are downloaded.
+    """
+    model = _locate(name, (CONFIG, ADAPTER_CONFIG))
+    adapted = ADAPTER_CONFIG in model.files
+    base = _locate_base(model) if adapted else model
+    plan = blueprint(base.name, base.folder)
+    skeleton = plan.skeleton
+    check_measurable(skeleton)
+    _check_weights(base)
+
+    vocabulary = _locate_tokenizer(tokenizer, model, base)
+    tokenizer_files = _download_tokenizer(vocabulary)
+    opening_length = len(opening_tokens(read_tokenizer(vocabulary.name, vocabulary.folder)))
+
+    text_config = skeleton.config.get_text_config()
+    heads = _most_heads(skeleton)
+    attention_replaceable = uses_interface(skeleton)
     return ModelSource(
-        name=place.name,
-        commit=place.commit,
-        tokenizer=words.name,
-        tokenizer_commit=words.commit,
-        context=context_tokens(text) - len(opening),
-        blocks=len(blocks),
-        heads=heads * uses_interface(skeleton),
-        hidden_size=text.hidden_size,
+        name=model.name,
+        commit=model.commit,
+        tokenizer=vocabulary.name,
+        tokenizer_commit=vocabulary.commit,
+        context=context_tokens(text_config) - opening_length,
+        blocks=len(blocks_of(skeleton)),
+        heads=heads if attention_replaceable else 0,
+        hidden_size=text_config.hidden_size,
         parameters=sum(parameter.numel() for parameter in skeleton.parameters()),
-        tokenizer_files=" ".join(held),
-        base="" if base is place else base.name,
-        base_commit=None if base is place else base.commit,
+        tokenizer_files=" ".join(tokenizer_files),
+        base="" if base is model else base.name,
+        base_commit=None if base is model else base.commit,
         adapted=adapted,
-        bits=planned.bits,
-        whole_maps=heads * (not uses_interface(skeleton)),
+        bits=plan.bits,
+        whole_maps=0 if attention_replaceable else heads,
+        opening_length=opening_length,
     )
 
 
 def download_weights(source: ModelSource) -> Path:
-    """The model's local folder, after fetching what it lacks."""
+    """The folder of the model or adapter, after downloading whatever weights it lacks."""
     return local_folder(source.name, source.commit)
 
 
 def local_folder(name: str, commit: str | None) -> Path:
+    """A user's folder as it is, or a hub model's after downloading whatever weights it lacks."""
     return hub.download_weights(name, commit) if commit else Path(name).expanduser()
 
 
-def read_tokenizer(name: str, folder: Path) -> Any:
-    advice = "name another tokenizer with probe.tokenizer (tokenizer= in Python)"
-    # Without a vocabulary, transformers would quietly build an empty tokenizer.
-    if not any((folder / file).is_file() for file in hub.VOCABULARY_FILES):
-        raise InputError(f"{name} has no tokenizer files: {advice}")
-    try:
-        tokenizer = AutoTokenizer.from_pretrained(folder, **LOCAL)
-        if _keeps_spaces(tokenizer) or not (folder / "tokenizer.json").is_file():
-            return tokenizer
-        # Llama's class puts its own steps around any vocabulary, and a byte-level one loses by it.
-        as_saved = PreTrainedTokenizerFast.from_pretrained(folder, **LOCAL)
-        return as_saved if _keeps_spaces(as_saved) else tokenizer
-    except Exception as error:  # the tokenizers library raises bare exceptions
-        problem = first_line(error)
-        raise InputError(f"the tokenizer of {name} cannot be read ({problem}): {advice}") from error
-
-
-def _keeps_spaces(tokenizer: Any) -> bool:
-    return decodes_to(tokenizer, encode(tokenizer, ["a b"])[0], "a b")
-
-
-def _locate(name: str, marks: tuple[str, ...]) -> _Place:
+def _locate(name: str, config_names: Sequence[str]) -> _Location:
+    """Find the folder or hub repository `name`, which must have one of the files `config_names`."""
     if not name.strip():
         raise InputError("a model's name is empty: give a hub id or a folder")
-    folder = Path(name).expanduser()
-    if folder.is_dir():
-        if not any((folder / mark).is_file() for mark in marks):
-            raise InputError(
-                f"the folder {name} has no {marks[0]}: give one that save_pretrained wrote"
-            )
-        return _Place(name, None, folder, None)
-    if folder.is_file():
-        raise InputError(f"the model {name} is a file: give the folder that holds {marks[0]}")
+    path = Path(name).expanduser()
+    if path.is_file():
+        raise InputError(
+            f"the model {name} is a file: give the folder that holds {config_names[0]}"
+        )
+    if path.is_dir():
+        if not any((path / config).is_file() for config in config_names):
+            raise _no_config(name, path, config_names)
+        return _Location(name, None, path, None)
     repo, _, revision = name.partition("@")
-    folder, files = hub.snapshot(repo, revision or None, marks)
-    return _Place(repo, folder.name, folder, files)
+    folder, files = hub.snapshot(repo, revision or None, config_names)
+    return _Location(repo, folder.name, folder, files)
 
 
-def _base(adapter: _Place) -> _Place:
-    """The model that an adapter changes."""
+def _no_config(name: str, folder: Path, config_names: Sequence[str]) -> InputError:
+    """The error for a folder without a config, which names any sub-folders that have one.
+
+    peft saves a named adapter in a sub-folder, and so does Trainer with each checkpoint.
+    """
+    nested_files = [path.relative_to(folder).as_posix() for path in folder.glob("*/*")]
+    candidates = [str(Path(name, part)) for part in subfolders_with(config_names, nested_files)]
+    if not candidates:
+        advice = "give one that save_pretrained wrote"
+    elif len(candidates) == 1:
+        advice = f"give its sub-folder {listed(candidates)}"
+    else:
+        advice = f"give one of its sub-folders {listed(candidates, 3)}"
+    return InputError(f"the folder {name} has no {config_names[0]}: {advice}")
+
+
+def _locate_base(adapter: _Location) -> _Location:
+    """Check an adapter, and find the full weights to which it is applied."""
     if adapter.hub_files:
-        hub.fetch(adapter.name, adapter.commit, adapters.CONFIG)
+        hub.download_file(adapter.name, adapter.commit, ADAPTER_CONFIG)
     settings = adapters.adapter_settings(adapter.folder, adapter.name) or {}
     adapters.check_in_layers(settings, adapter.name)
     require("peft", adapter.name)
-    if not adapter.files & set(adapters.WEIGHT_FILES) and (adapter.hub_files or not adapter.commit):
+    all_files_known = adapter.hub_files or not adapter.commit
+    if all_files_known and adapter.files.isdisjoint(ADAPTER_WEIGHT_FILES):
         raise InputError(
-            f"the adapter {adapter.name} lacks {adapters.WEIGHT_FILES[0]}: save it again"
+            f"the adapter {adapter.name} lacks {ADAPTER_WEIGHT_FILES[0]}: save it again"
         )
+    refuse_lfs_pointers(adapter_weight_files(adapter.folder))
     if adapters.has_full_weights(adapter.files):
         return adapter
+
     name = adapters.base_name(settings, adapter.name)
-    fix = (
-        f"set base_model_name_or_path in {'a copy of ' * bool(adapter.commit)}its {adapters.CONFIG}"
-    )
+    config = f"a copy of its {ADAPTER_CONFIG}" if adapter.commit else f"its {ADAPTER_CONFIG}"
+    advice = f"set base_model_name_or_path in {config}"
     try:
-        base = _locate(name, ("config.json",))
+        base = _locate(name, (CONFIG,))
     except InputError as error:
-        raise type(error)(f"the base of the adapter {adapter.name}: {error}; or {fix}") from error
-    if adapters.CONFIG in base.files:
+        message = f"the base of the adapter {adapter.name}: {error}; or {advice}"
+        raise type(error)(message) from error  # so that hub.Unreachable stays one
+    if ADAPTER_CONFIG in base.files:
         raise InputError(
             f"the base of the adapter {adapter.name} has an adapter too: merge that one"
         )
-    if adapter.commit and not base.commit:  # a hub model is known by its name alone
+    # The cache knows a hub model by its name alone, so it would miss a change in that folder.
+    if adapter.commit and not base.commit:
         raise InputError(
-            f"the adapter {adapter.name} is on the hub, but its base is a folder: {fix}"
+            f"the adapter {adapter.name} is on the hub, but its base is a folder: {advice}"
         )
     return base
 
 
-def _check_weights_exist(place: _Place) -> None:
-    weights = next((f for name in hub.WEIGHT_FILES if (f := place.folder / name).is_file()), None)
-    if weights and all((place.folder / file).is_file() for file in hub.shards(weights)):
+def _check_weights(model: _Location) -> None:
+    """Raise InputError unless the weights are in the model's folder or can be downloaded."""
+    files = weight_files(model.folder)
+    missing = [file.name for file in files if not file.is_file()]
+    refuse_lfs_pointers(file for file in files if file.is_file())
+    if len(files) == 1 and files[0].suffix == ".json":
+        raise InputError(f"{files[0]} is not an index of weights: save or download it again")
+    if files and not missing:
         return
-    if place.commit is None:
-        raise InputError(
-            f"the folder {place.name} lacks weights: it needs model.safetensors or all shards"
-        )
-    # Asking again brings up the reason why the hub did not list its files.
-    hub.choose_weights(place.name, place.hub_files or hub.listing(place.name, place.commit))
+    if model.commit is None:
+        needed = listed(missing, 3) if missing else "model.safetensors or pytorch_model.bin"
+        raise InputError(f"the folder {model.name} lacks weights: it needs {needed}")
+    # If the hub did not list the files, asking again raises the reason.
+    hub.choose_weights(model.name, model.hub_files or hub.listing(model.name, model.commit))
+
+
+def _locate_tokenizer(name: str | None, model: _Location, base: _Location) -> _Location:
+    """Find the tokenizer that the user named, or else the model's, or else its base model's."""
+    if name is not None:
+        return _locate(name, ("tokenizer_config.json", CONFIG, *hub.VOCABULARY_FILES))
+    return base if model.files.isdisjoint(hub.VOCABULARY_FILES) else model
+
+
+def _download_tokenizer(tokenizer: _Location) -> list[str]:
+    """Download a hub tokenizer's files and return their names. A user's folder gives no names."""
+    if not tokenizer.commit:
+        return []
+    if tokenizer.hub_files:
+        hub.download_tokenizer(tokenizer.name, tokenizer.commit, tokenizer.hub_files)
+    return [name for name in hub.TOKENIZER_FILES if (tokenizer.folder / name).exists()]
+
+
+def _most_heads(model: Any) -> int:
+    """The largest number of attention heads in a block, or 0 if no block has attention."""
+    if not any(attention_of(block) for block in blocks_of(model)):
+        return 0
+    config = model.config.get_text_config()
+    layers = config.per_layer_config if getattr(config, "is_heterogeneous", False) else [config]
+    return max(getattr(layer, "num_attention_heads", 0) for layer in layers)
