@@ -1,6 +1,7 @@
-"""Array types, and dataclasses of arrays stored as versioned `.npz` files without pickle.
+"""Array type aliases, and the storage of dataclasses that hold arrays.
 
-Trials and records are stored one to a file, named `<condition>.<placement>.npz`.
+A dataclass is stored as one versioned `.npz` file, without pickle. The files of trials and records
+are named `<condition>.<placement>.npz`, where a placement is one assignment of words to nodes.
 """
 
 import json
@@ -21,16 +22,22 @@ Stored = TypeVar("Stored")
 FORMAT_VERSION = 1
 
 
-def save(path: Path, stored: Any) -> None:
+def save(path: Path, instance: Any) -> None:
     """Write a dataclass: arrays under their names, all other fields as JSON under `fields`."""
-    values = {field.name: getattr(stored, field.name) for field in fields(stored)}
-    arrays: dict[str, Any] = {k: v for k, v in values.items() if isinstance(v, np.ndarray)}
-    others = {name: value for name, value in values.items() if name not in arrays}
-    with path.open("wb") as file:  # given a name, NumPy would add a suffix
-        np.savez(file, format_version=FORMAT_VERSION, fields=json.dumps(others), **arrays)
+    arrays: dict[str, Any] = {}
+    json_fields = {}
+    for field in fields(instance):
+        value = getattr(instance, field.name)
+        if isinstance(value, np.ndarray):
+            arrays[field.name] = value
+        else:
+            json_fields[field.name] = value
+    with path.open("wb") as file:  # given a path, NumPy would add a suffix
+        np.savez(file, format_version=FORMAT_VERSION, fields=json.dumps(json_fields), **arrays)
 
 
-def load(path: Path, kind: type[Stored]) -> Stored:
+def load(path: Path, cls: type[Stored]) -> Stored:
+    """Read a dataclass of type `cls` that `save` wrote. Fields that are lists become tuples."""
     with np.load(path, allow_pickle=False) as archive:
         arrays = dict(archive)
     version = int(arrays.pop("format_version"))
@@ -39,15 +46,23 @@ def load(path: Path, kind: type[Stored]) -> Stored:
             f"{path} has format version {version}, and this release reads up to "
             f"{FORMAT_VERSION}: upgrade attention-spectra"
         )
-    others = json.loads(str(arrays.pop("fields")))
-    return kind(**arrays, **{k: tuple(v) if isinstance(v, list) else v for k, v in others.items()})
+    json_fields = json.loads(str(arrays.pop("fields")))
+    for name, value in json_fields.items():
+        if isinstance(value, list):
+            json_fields[name] = tuple(value)
+    return cls(**arrays, **json_fields)
 
 
 def stored_files(folders: Iterable[Path], condition: str = "*") -> list[Path]:
-    """In order of placement."""
+    """The files of one condition in these folders, or those of all, in order of placement."""
     files = [file for folder in folders for file in folder.glob(f"{condition}.*.npz")]
-    return sorted(files, key=lambda file: (int(file.stem.rpartition(".")[2]), file.name))
+    return sorted(files, key=lambda file: (_placement(file), file.name))
 
 
-def load_all(folders: Iterable[Path], kind: type[Stored], condition: str = "*") -> list[Stored]:
-    return [load(file, kind) for file in stored_files(folders, condition)]
+def load_all(folders: Iterable[Path], cls: type[Stored], condition: str = "*") -> list[Stored]:
+    """Read the files of one condition in these folders, or those of all, in order of placement."""
+    return [load(file, cls) for file in stored_files(folders, condition)]
+
+
+def _placement(file: Path) -> int:
+    return int(file.stem.rpartition(".")[2])
