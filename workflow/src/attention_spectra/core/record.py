@@ -1,4 +1,8 @@
-"""What every producer yields: the synthetic model, the probe, controls and imported states."""
+"""The record: what was measured on the walks of one placement of words on a graph's nodes.
+
+A language model, the synthetic model, the controls and imported states all yield this one type, so
+each metric and figure is written once. Its field names are part of the stored format.
+"""
 
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -9,8 +13,12 @@ import numpy as np
 from attention_spectra.core.arrays import Floats, Ints, load, save
 from attention_spectra.core.errors import InputError, LacksMeasure
 
+# Labels of the second axis of `block_power`, and of `theory_fit`
 BLOCK_STATES = ("before", "after attention", "after the block", "predicted after attention")
 PREDICTIONS = ("measured attention", "paper's attention", "no neighbours", "rewired graph")
+
+_ATTENTION_FIELD_PREFIXES = ("attention_", "direction_", "head_", "map_", "theory_")
+_BUDGET_FIELDS = ("head_gain", "theory_fit")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -18,69 +26,77 @@ class Record:
     """Representations of a graph's words, pooled over the walks of one word placement.
 
     Layer 0 is the embedding and layer l the output of block l. Positions count words, never a
-    BOS token. The word axis follows the graph's nodes.
+    BOS token. The word axis follows the graph's nodes. A window is a range of positions over
+    which states are averaged. "The paper" is arXiv 2507.13540, whose attention types are A (to
+    the same word), B (to neighbouring words) and T (to the first token).
     """
 
     words: tuple[str, ...]
     walks: Ints  # (walk, position): node indices
     windows: Ints  # (window, 2): start and stop
-    counts: Ints  # (window, word)
+    counts: Ints  # (window, word): occurrences
     word_means: Floats  # (layer, window, word, dimension); NaN where the count is 0
+
+    # The states of some single tokens of the first walk
     sample_layers: Ints
     sample_positions: Ints
-    sample_states: Floats  # (sample layer, sample position, dimension), of the first walk
+    sample_states: Floats  # (sample layer, sample position, dimension)
 
-    # The synthetic model's extras
+    # Only from the synthetic model
     last_states: Floats | None = None  # (layer, word, dimension): each word's last occurrence
-    latents: Floats | None = None  # (layer, word, dimension)
+    latents: Floats | None = None  # (layer, word, dimension): the limits in an infinite context
 
-    # The probe's extras. What is by block or head is NaN where no attention was followed.
+    # From a language model. Values by block or head are NaN where attention was not measured.
     attention_share: Floats | None = None  # (block, head, type): A, B, T
-    attention_null: Floats | None = None  # the same, for a head that is blind to the words
-    neighbour_probability: Floats | None = None  # (walk, position): of the next token
+    attention_null: Floats | None = None  # the shares of a head that ignores the words
+    neighbour_probability: Floats | None = None  # (walk, position): that a neighbour comes next
     predictions: Ints | None = None  # (walk, position): likeliest next node, -1 for other tokens
     source: dict[str, str] = field(default_factory=dict)  # device, precision, and see `require`
 
-    # Records of commit 5dbe2f3 lack all that follows.
+    # Records of release 0.1 lack all the fields below.
     skipped: Ints | None = None  # positions that are in no mean, such as an attention sink's
-    own_means: Floats | None = None  # as `word_means`, with the previous word regressed out
+    own_means: Floats | None = None  # like `word_means`, with the previous word regressed out
     token_scatter: Floats | None = None  # (layer, window): RMS distance from the word's mean
-    unexplained_scatter: Floats | None = None  # the same, from the regression on both words
+    unexplained_scatter: Floats | None = None  # RMS distance from the regression on both words
 
-    # What the model read
-    texts: tuple[str, ...] | None = None  # by walk, less an added BOS token
-    token_ids: Ints | None = None  # (walk, token), filled up with -1
-    word_tokens: Ints | None = None  # (walk, position): where in those each word ends
+    # The model's input
+    texts: tuple[str, ...] | None = None  # one for each walk, without an added BOS token
+    token_ids: Ints | None = None  # (walk, token), padded with -1
+    word_tokens: Ints | None = None  # (walk, position): the index of each word's last token
 
-    # On a directed graph, type B in two parts
+    # On a directed graph, the share of type B in two parts
     attention_direction: Floats | None = None  # (block, head, 2): predecessors, successors
-    direction_null: Floats | None = None  # the same, for a head that is blind to the words
+    direction_null: Floats | None = None  # the shares of a head that ignores the words
 
-    # The probe's view of each block, in the first walk's last window
+    # What each block does to the graph's modes, in the first walk's last window
     block_power: Floats | None = None  # (block, BLOCK_STATES, mode)
     theory_fit: Floats | None = None  # (block, PREDICTIONS): R² of what attention adds
-    head_gain: Floats | None = None  # (block, head): to the log-odds of the low modes' power
+    head_gain: Floats | None = None  # (block, head): change in log(low / high modes' power)
     map_fit: Floats | None = None  # (block, head): R² of the paper's mixture, word to word
 
     # The paper's assumptions on attention, at some positions of the first walk
     query_positions: Ints | None = None
-    head_niceness: Floats | None = None  # (block, head, query): the smallest ψ
-    head_reflection: Floats | None = None  # the same: distance from the nearest mixture
+    head_niceness: Floats | None = None  # (block, head, query): least ψ with Σ_{i≤j} a_ki ≤ ψ j/k
+    head_reflection: Floats | None = None  # (block, head, query): distance to the nearest mixture
 
     @property
     def compacted(self) -> bool:
-        """Whether the means have left the model's own coordinates: see `compact`."""
+        """Whether `compact` has taken the means out of the model's coordinates."""
         return self.word_means.shape[-1] < self.sample_states.shape[-1]
 
     @property
     def budgeted(self) -> Ints:
-        """The blocks in whose change attention's part is known."""
-        return np.flatnonzero(~np.isnan(self.measured("block_power")[:, 1]).all(axis=-1))
+        """The blocks whose update could be split into attention's part and the rest."""
+        after_attention = self.measured("block_power")[:, BLOCK_STATES.index("after attention")]
+        return np.flatnonzero(~np.isnan(after_attention).all(axis=-1))
 
     def __repr__(self) -> str:
-        (layers, windows, words, kept), (walks, length) = self.word_means.shape, self.walks.shape
-        width = self.sample_states.shape[-1]
-        means = f"compacted from {width} to {kept}" if self.compacted else f"at full width, {kept}"
+        layers, windows, words, mean_width = self.word_means.shape
+        walks, length = self.walks.shape
+        if self.compacted:
+            means = f"compacted from {self.sample_states.shape[-1]} to {mean_width}"
+        else:
+            means = f"at full width, {mean_width}"
         return (
             f"<Record: {words} words, walks {walks} × {length}, layers 0–{layers - 1}, "
             f"windows {windows}; means {means} dimensions>"
@@ -91,39 +107,48 @@ class Record:
         save(Path(path).expanduser(), self)
 
     def measured(self, name: str) -> np.ndarray:
-        """One of the extras. A finding that asks for a missing one is reported as not drawn."""
-        if (values := getattr(self, name, None)) is None:
-            if name.startswith(("attention_", "direction_", "head_", "map_", "theory_")):
-                self.require("attention", *["budget"] * (name in ("head_gain", "theory_fit")))
-            raise LacksMeasure(
-                f"these records lack `{name}`. If an earlier release measured them, set "
-                "`probe.adopt` to false to measure afresh"
-            )
-        return values
+        """The value of an optional field. Raises `LacksMeasure` if this record does not have it.
+
+        A finding that raises that error is reported as not drawn, with the reason.
+        """
+        values = getattr(self, name, None)
+        if values is not None:
+            return values
+        if name.startswith(_ATTENTION_FIELD_PREFIXES):
+            self.require("attention")
+        if name in _BUDGET_FIELDS:
+            self.require("budget")
+        raise LacksMeasure(
+            f"these records lack `{name}`. If an earlier release measured them, set "
+            "`probe.adopt` to false to measure afresh"
+        )
 
     def require(self, *needs: str) -> str:
-        """Raises if the model does not allow one of these, and says if only some blocks do.
+        """Raise `LacksMeasure` if the model's architecture rules out one of these measurements.
 
-        They are `attention`, `budget` (attention's part in a block's change) and `ablation`.
-        `source` has the probe's reasons as `no_<need>` and `some_<need>`.
+        A need is `attention`, `budget` (attention's part in a block's update) or `ablation`.
+        Returns a note if only some blocks allow them, and otherwise "". The probe stores these
+        reasons and notes in `source`, as `no_<need>` and `some_<need>`.
         """
         for need in needs:
             if reason := self.source.get(f"no_{need}"):
                 raise LacksMeasure(reason)
-        return " ".join(filter(None, (self.source.get(f"some_{need}") for need in needs)))
+        notes = [self.source.get(f"some_{need}") for need in needs]
+        return " ".join(note for note in notes if note)
 
     def compact(self) -> "Record":
-        """The same record with each layer's and window's means in a basis of their own span.
+        """The same record with each layer's and window's means in a basis of their span.
 
-        Inner products between words are kept, and metrics need no more, so c numbers per word
-        replace d. Means of different layers or windows no longer share a basis.
+        That keeps the inner products between words, which is all that the metrics need, and takes
+        only as many dimensions as there are words. Means of different layers or windows no longer
+        share a basis.
         """
-        own = None if self.own_means is None else _in_own_span(self.own_means)
-        return replace(self, word_means=_in_own_span(self.word_means), own_means=own)
+        own_means = None if self.own_means is None else _in_basis_of_span(self.own_means)
+        return replace(self, word_means=_in_basis_of_span(self.word_means), own_means=own_means)
 
 
 def load_record(path: str | Path) -> Record:
-    """The record in a file that `Record.save` or the pipeline wrote, in any release.
+    """Read a record from a file that `Record.save` or the pipeline wrote, in any release.
 
     Example:
         >>> record.save("walk.npz")
@@ -140,7 +165,8 @@ def load_record(path: str | Path) -> Record:
         raise InputError(f"{path} holds no record: give a file that `record.save` wrote") from None
 
 
-def _in_own_span(means: Floats) -> Floats:
+def _in_basis_of_span(means: Floats) -> Floats:
+    """The coordinates of each (word, dimension) matrix in an orthonormal basis of its rows."""
     *_, words, dimensions = means.shape
     if dimensions <= words:
         return means

@@ -1,4 +1,8 @@
-"""Which positions and layers of a walk a record keeps."""
+"""Check a user's walks and windows, and choose the tokens whose states a record keeps.
+
+A window is a range [start, stop) of a walk's positions, over which states are averaged by word.
+A record also keeps the states of some single tokens, which a figure draws as point clouds.
+"""
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -6,13 +10,13 @@ from numpy.typing import ArrayLike
 from attention_spectra.core.arrays import Ints
 from attention_spectra.core.errors import InputError
 
-PAPER_WINDOW = 200
+PAPER_WINDOW = 200  # the width of a window in arXiv 2507.13540
 CLOUD_LAYERS = 4
 CLOUD_WINDOWS = 3
 
 
 def as_walks(walk: ArrayLike, words: int) -> Ints:
-    """One walk, or several of one length, as a checked (walk, position) array."""
+    """Check one walk, or several of one length, and return them as a (walk, position) array."""
     try:
         walks = np.atleast_2d(np.asarray(walk))
     except ValueError:
@@ -25,6 +29,7 @@ def as_walks(walk: ArrayLike, words: int) -> Ints:
 
 
 def as_windows(windows: ArrayLike, length: int) -> Ints:
+    """Check (start, stop) pairs against a walk's length, and return them as (window, 2)."""
     bounds = np.atleast_2d(np.asarray(windows))
     if (
         bounds.shape[1:] != (2,)
@@ -41,12 +46,18 @@ def spaced_layers(blocks: int, count: int = CLOUD_LAYERS) -> Ints:
 
 
 def cloud_windows(windows: Ints) -> Ints:
-    """An early, a middle and the last window. The first holds each word once, so is no cloud."""
+    """The windows that are drawn as point clouds: an early, a middle and the last one.
+
+    The first two are passed over if there are more, since they hold few tokens of each word.
+    """
     last = len(windows) - 1
-    return windows[np.unique(np.linspace(min(2, last), last, CLOUD_WINDOWS).round().astype(int))]
+    indices = np.linspace(min(2, last), last, CLOUD_WINDOWS).round().astype(int)
+    return windows[np.unique(indices)]
 
 
 def cloud_positions(windows: Ints, per_window: int = PAPER_WINDOW) -> Ints:
-    """The positions whose tokens the figure of clouds draws."""
-    spans = [np.arange(max(a, b - per_window), b) for a, b in cloud_windows(windows)]
+    """The positions that are drawn as point clouds: the last `per_window` of each cloud window."""
+    spans = [
+        np.arange(max(start, stop - per_window), stop) for start, stop in cloud_windows(windows)
+    ]
     return np.unique(np.concatenate(spans))

@@ -1,1 +1,1 @@
-"""Graphs, their spectra and walks on them."""
+"""Graphs with a word on each node: built-in families, spectra, and random walks."""

@@ -1,4 +1,8 @@
-"""The built-in graphs. Their edges are written out here, so no library release renumbers them."""
+"""Build the graphs that have a built-in name, such as `grid-4x4` or `ring-10`.
+
+The edges are written out here, not taken from networkx, so that no release of a library can
+renumber the nodes and thereby change the walks.
+"""
 
 from collections.abc import Callable
 from itertools import combinations, count, pairwise
@@ -20,7 +24,7 @@ def family_graph(name: str, kind: str = "simple") -> Graph:
     sources, targets = np.array(_EDGES[family](*numbers)).T
     adjacency = np.zeros((nodes, nodes))
     adjacency[sources, targets] = 1
-    if family != "kautz":
+    if family != "kautz":  # the only directed family
         adjacency[targets, sources] = 1
     return Graph(NOUNS[:nodes], adjacency, kind)
 
@@ -38,7 +42,7 @@ def _complete(nodes: int) -> Edges:
 
 
 def _tree(nodes: int, branches: int) -> Edges:
-    """Filled level by level from the root, node 0."""
+    """A tree that is filled level by level from its root, node 0."""
     return [((child - 1) // branches, child) for child in range(1, nodes)]
 
 
@@ -47,10 +51,12 @@ def _star(nodes: int) -> Edges:
 
 
 def _product(across: Edges, down: Edges, rows: int, columns: int) -> Edges:
-    """`across` repeated in every row and `down` in every column, numbered row by row."""
-    return [(row * columns + a, row * columns + b) for row in range(rows) for a, b in across] + [
+    """Repeat the edges `across` in every row and `down` in every column. Nodes go row by row."""
+    horizontal = [(row * columns + a, row * columns + b) for row in range(rows) for a, b in across]
+    vertical = [
         (a * columns + column, b * columns + column) for column in range(columns) for a, b in down
     ]
+    return horizontal + vertical
 
 
 def _grid(rows: int, columns: int) -> Edges:
@@ -62,36 +68,40 @@ def _torus(rows: int, columns: int) -> Edges:
 
 
 def _honeycomb(rows: int, columns: int) -> Edges:
-    """A brick wall: each hexagon is a brick two steps tall, and odd columns sit one step lower."""
+    """Hexagons laid out like bricks: each is two steps tall, and odd columns sit a step lower."""
     sides = []
     for column in range(columns):
         for top in range(column % 2, 2 * rows, 2):
             left = [(top + step, column) for step in (0, 1, 2)]
             right = [(top + step, column + 1) for step in (2, 1, 0)]
             sides += list(pairwise([*left, *right, left[0]]))
-    index = {corner: node for node, corner in enumerate(sorted({a for a, _ in sides}))}
-    return [(index[a], index[b]) for a, b in sides]
+    corners = sorted({corner for corner, _ in sides})
+    node_at = {corner: node for node, corner in enumerate(corners)}
+    return [(node_at[a], node_at[b]) for a, b in sides]
 
 
 def _lollipop(clique: int, tail: int) -> Edges:
+    """A complete graph of `clique` nodes, with a path of `tail` more nodes attached."""
     return _complete(clique) + list(pairwise(range(clique - 1, clique + tail)))
 
 
 def _barbell(clique: int, bridge: int) -> Edges:
-    far = clique + bridge
-    return _lollipop(clique, bridge + 1) + [(far + a, far + b) for a, b in _complete(clique)]
+    """Two complete graphs of `clique` nodes, joined by a path through `bridge` more nodes."""
+    offset = clique + bridge
+    second_clique = [(offset + a, offset + b) for a, b in _complete(clique)]
+    return _lollipop(clique, bridge + 1) + second_clique
 
 
 def _random(nodes: int, seed: int) -> Edges:
     """A random tree with random edges added, to a mean degree of about 3.
 
-    Draws are hashes, which unlike a library's generator are the same in every release.
+    The random numbers are hashes, because a library's generator may change between releases.
     """
     draws = (derive_seed(seed, "random graph", nodes, draw) for draw in count())
     edges = {(next(draws) % child, child) for child in range(1, nodes)}
-    # The mean degree is then never a whole number, so the graph is never regular.
-    wanted = min(3 * nodes // 2 - 1 + nodes % 2, nodes * (nodes - 1) // 2 - 1)
-    while len(edges) < wanted:
+    # With this many edges the mean degree is not a whole number, so the graph is never regular.
+    edge_count = min(3 * nodes // 2 - 1 + nodes % 2, nodes * (nodes - 1) // 2 - 1)
+    while len(edges) < edge_count:
         a, b = sorted((next(draws) % nodes, next(draws) % nodes))
         if a != b:
             edges.add((a, b))
@@ -99,8 +109,10 @@ def _random(nodes: int, seed: int) -> Edges:
 
 
 def _kautz(nodes: int) -> Edges:
-    """Arrows, in the numbering of Imase and Itoh. Each node has one twin with the same
-    predecessors, and another with the same successors."""
+    """The directed Kautz graph of degree 2, in the numbering of Imase and Itoh.
+
+    Each node shares its predecessors with one other node, and its successors with another.
+    """
     return [(node, (-2 * node - step) % nodes) for node in range(nodes) for step in (1, 2)]
 
 

@@ -1,4 +1,4 @@
-"""Words for graphs that bring none of their own."""
+"""The nouns that stand on the nodes of a graph whose nodes have no usable names."""
 
 # The first 16 are the published grid's (arXiv 2501.00070), row by row. The first 1510 are one
 # token after a space for both SmolLM2 and GPT-2. Neighbours in the list are unrelated in meaning.

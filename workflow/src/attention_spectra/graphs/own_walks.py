@@ -1,4 +1,4 @@
-"""The user's own walks, which take the place of drawn ones."""
+"""A walk from the user's `walk.file`, which takes the place of a randomly drawn one."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,17 +10,24 @@ from attention_spectra.core.arrays import Ints
 
 @dataclass(frozen=True, eq=False)
 class OwnWalk:
-    nodes: Ints
+    """One of the user's walks, with the placement of words on nodes that it was written in."""
+
+    nodes: Ints  # the node at each position
     order: Ints  # for each node, the index of the word that stands on it
 
     @property
     def listed(self) -> int:
-        """The length of its opening list, if it has one."""
+        """The number of words if the walk opens by listing each of them once, and otherwise 0."""
         words = len(self.order)
-        return words * (len(set(self.nodes[:words])) == words)
+        opens_with_list = len(set(self.nodes[:words])) == words
+        return words if opens_with_list else 0
 
     def corrupted(self, noise: float, seed: int) -> Ints:
-        """A wrong word spoils two steps, so words are replaced at half the rate of jumps."""
+        """The walk with some nodes after its opening list replaced by uniformly drawn ones.
+
+        A wrong node spoils two steps. So a share `noise` / 2 is replaced, which spoils as many
+        steps as `noise` does in a drawn walk.
+        """
         rng = np.random.default_rng(seed)
         replaced = rng.random(len(self.nodes)) < noise / 2
         replaced[: self.listed] = False
@@ -28,4 +35,6 @@ class OwnWalk:
 
 
 def describe_walks(walks: Sequence[OwnWalk]) -> str:
-    return f"{len(walks)} walk{'s' * (len(walks) > 1)} of {len(walks[0].nodes)} words"
+    """A summary such as "3 walks of 500 words". All walks have the same length."""
+    noun = "walk" if len(walks) == 1 else "walks"
+    return f"{len(walks)} {noun} of {len(walks[0].nodes)} words"

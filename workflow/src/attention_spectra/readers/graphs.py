@@ -14,9 +14,9 @@ import numpy as np
 from attention_spectra.core.errors import InputError
 from attention_spectra.graphs.families import family_graph
 from attention_spectra.graphs.family_names import (
+    FAMILIES,
     FAMILY_EXAMPLES,
     MOST_NODES,
-    SPELLINGS,
     parse_family,
 )
 from attention_spectra.graphs.graph import Graph
@@ -123,9 +123,9 @@ def describe_graph(graph: Graph) -> str:
 
 def _unknown_name(name: str) -> str:
     typed = re.split(r"[^a-z]", name.lower())[0]
-    families = {family: family for family in SPELLINGS} | _OTHER_NAMES
+    families = {family: family for family in FAMILIES} | _OTHER_NAMES
     close = get_close_matches(typed, families, n=1, cutoff=0.7)
-    fix = f"write {SPELLINGS[families[close[0]]][0]}" if close else f"try {FAMILY_EXAMPLES}"
+    fix = f"write {FAMILIES[families[close[0]]].usage}" if close else f"try {FAMILY_EXAMPLES}"
     return f"graph {name!r} is neither built in nor a file in {Path.cwd()}: {fix}"
 
 
