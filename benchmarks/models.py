@@ -8,7 +8,8 @@ from tokenizers import Tokenizer, models, pre_tokenizers
 from transformers import AutoModelForCausalLM, LlamaConfig, PreTrainedTokenizerFast
 
 from attention_spectra.core.device import choose_device
-from attention_spectra.llm.models.loading import choose_dtype, load_model, load_tokenizer
+from attention_spectra.llm.models.loading import load_model, load_tokenizer
+from attention_spectra.llm.models.placement import choose_dtype
 from attention_spectra.llm.models.source import resolve_model
 
 SHAPES: dict[str, dict[str, Any]] = {
@@ -39,8 +40,9 @@ def load(name: str, device: str, words: Sequence[str]) -> tuple[Any, Any]:
     chosen = choose_device(device)
     config = LlamaConfig(**SHAPES[name], max_position_embeddings=131072)
     torch.manual_seed(0)
+    dtype = choose_dtype("auto", chosen, stored_dtype="bfloat16")
     with chosen:
-        model = AutoModelForCausalLM.from_config(config, dtype=choose_dtype("auto", chosen))
+        model = AutoModelForCausalLM.from_config(config, dtype=dtype)
     return model.eval(), word_tokenizer(words)
 
 

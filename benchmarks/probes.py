@@ -95,6 +95,8 @@ def _baseline(
     run: Callable[[Reader], Any], tokenizer: Any, tokens: int, device: torch.device
 ) -> Work:
     torch.set_grad_enabled(False)
+    if device.type == "cuda":  # as in the probe, so that neither side needs a C compiler
+        torch.backends.python_native.triton.disable()
     run(_reader(tokenizer, WARM_UP_TOKENS, device))
     reader = _reader(tokenizer, tokens, device)
 

@@ -6,18 +6,18 @@ import numpy as np
 import pytest
 from benchmarks import card
 from benchmarks.harness import BenchmarkError
-from pretend import pretend_cards
+from pretend import pretend_gpus
 
 pytestmark = pytest.mark.slow
 
 
-def checked(monkeypatch, tmp_path, device, ours=1.0):
+def checked(monkeypatch, tmp_path, device, ours=1.0, failures=None):
     """The passes' own processes are the harness's business, so these have fixed costs."""
 
     def run_side(side):
         name = side.function.partition(":")[2]
-        if name == "eager":
-            raise BenchmarkError("out of memory")
+        if failure := (failures or {"eager": "out of memory"}).get(name):
+            raise BenchmarkError(failure)
         cost = {"ours": 2.0, "plain": 3.0}[name]
         return {
             "cost_seconds": cost,
@@ -35,10 +35,10 @@ def checked(monkeypatch, tmp_path, device, ours=1.0):
 
 
 def test_a_sound_device_passes_even_if_the_eager_pass_does_not_fit(monkeypatch, tmp_path):
-    monkeypatch.setattr(card, "choose_dtype", lambda *_: "bfloat16")
+    monkeypatch.setattr(card, "choose_dtype", lambda _setting, _device, stored: stored)
     report = checked(monkeypatch, tmp_path, "cpu")
     assert report["passed"]
-    assert [row["dtype"] for row in report["agreement"]] == ["float32", "bfloat16"] * 3
+    assert [row["dtype"] for row in report["agreement"]] == ["float32", "bfloat16", "float16"] * 3
     _, plain, eager = report["costs"]
     assert (plain["seconds_over_ours"], eager["failure"]) == (1.5, "out of memory")
 
@@ -60,6 +60,21 @@ def test_a_pass_that_is_wrong_only_at_full_size_fails(monkeypatch, tmp_path, our
     assert not checked(monkeypatch, tmp_path, "cpu", ours)["passed"]
 
 
-def test_a_card_that_cannot_start_still_leaves_a_file_that_says_why(monkeypatch, tmp_path):
-    pretend_cards(monkeypatch, starts=False)
+@pytest.mark.parametrize(
+    ("failure", "passes"),
+    [
+        ("torch.OutOfMemoryError: CUDA out of memory", True),
+        ("walk: one walk of 2559 words does not fit in the memory of cuda:0", True),
+        ("CUDA error: an illegal memory access was encountered", False),
+    ],
+)
+def test_too_little_memory_is_no_failure(monkeypatch, tmp_path, capsys, failure, passes):
+    monkeypatch.setattr(card, "FAMILIES", ["llama"])
+    failures = dict.fromkeys(["ours", "plain", "eager"], failure)
+    assert checked(monkeypatch, tmp_path, "cpu", failures=failures)["passed"] == passes
+    assert ("too little memory for random-llama-3.1-8b" in capsys.readouterr().out) == passes
+
+
+def test_a_gpu_that_cannot_start_still_leaves_a_file_that_says_why(monkeypatch, tmp_path):
+    pretend_gpus(monkeypatch, starts=False)
     assert "too old" in checked(monkeypatch, tmp_path, "cuda:0")["failure"]

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from huggingface_hub import constants
-from pretend import pretend_cards
+from pretend import pretend_gpus
 from study import CHECKOUT, TINY
 from tiny_models import save_tiny_model
 
@@ -53,7 +53,7 @@ def test_only_a_real_run_that_passes_stores_the_description_and_words(check):
     ],
 )
 def test_a_dry_run_refuses_all_that_needs_no_network(check, monkeypatch, changes, message):
-    pretend_cards(monkeypatch, gigabytes=1e-6)
+    pretend_gpus(monkeypatch, gigabytes=1e-6)
     with pytest.raises(InputError, match=message):
         check(**{"device": "cpu"} | changes)
 

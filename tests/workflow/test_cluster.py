@@ -113,7 +113,7 @@ def test_a_login_node_needs_no_card_to_ask_for_cards_on_one_node(study):
 
 @pytest.mark.parametrize(("cards", "pretended"), [([], "12.9"), (["a card"], None)])
 def test_conda_is_told_of_a_driver_only_where_there_is_none(monkeypatch, cards, pretended):
-    monkeypatch.setattr(machine, "listed_cards", lambda: cards)
+    monkeypatch.setattr(machine, "listed_gpus", lambda: cards)
     assert Machine("cuda", True, True).variables(False).get("CONDA_OVERRIDE_CUDA") == pretended
     assert "CONDA_OVERRIDE_CUDA" not in Machine("cpu", True, True).variables(False)
 

@@ -1,4 +1,4 @@
-"""What this machine has, found out without importing PyTorch."""
+"""This machine's processor, memory, disk space and GPUs, found without importing PyTorch."""
 
 import os
 import platform
@@ -10,36 +10,41 @@ from pathlib import Path
 
 @cache
 def processor_name() -> str:
-    described = Path("/proc/cpuinfo")
-    lines = described.read_text().splitlines() if described.exists() else []
-    names = (line.partition(":")[2].strip() for line in lines if line.startswith("model name"))
-    return next(names, platform.processor() or platform.machine() or "CPU")
+    """The CPU's model name on Linux, and the best that Python knows elsewhere."""
+    cpuinfo = Path("/proc/cpuinfo")
+    if cpuinfo.exists():
+        for line in cpuinfo.read_text().splitlines():
+            if line.startswith("model name"):
+                return line.partition(":")[2].strip()
+    return platform.processor() or platform.machine() or "CPU"
 
 
 def memory_bytes() -> int:
+    """The machine's total main memory."""
     return os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
 
 
 def free_bytes(folder: Path) -> int:
-    """On the disk that holds `folder`, or will."""
+    """The free space on the disk that holds `folder`. The folder need not exist yet."""
     folder = folder.absolute()
-    return shutil.disk_usage(next(path for path in (folder, *folder.parents) if path.exists())).free
+    nearest_existing = next(path for path in (folder, *folder.parents) if path.exists())
+    return shutil.disk_usage(nearest_existing).free
 
 
-def listed_cards() -> list[str]:
-    """NVIDIA's cards, as the driver names them. None, if the user has hidden them all."""
+def listed_gpus() -> list[str]:
+    """The name and driver of each NVIDIA GPU. Empty if CUDA_VISIBLE_DEVICES hides them all."""
     if os.environ.get("CUDA_VISIBLE_DEVICES") in ("", "-1"):
         return []
     listing = output_of("nvidia-smi", "--query-gpu=name,driver_version", "--format=csv,noheader")
-    cards = (line.rpartition(", ") for line in listing.splitlines())
-    return [f"{name} (driver {driver})" for name, _, driver in cards if name]
+    rows = (line.rpartition(", ") for line in listing.splitlines())
+    return [f"{name} (driver {driver})" for name, _, driver in rows if name]
 
 
 @cache
 def output_of(*command: str) -> str:
-    """Empty if the program is absent or fails."""
+    """Run a program and return what it prints, or "" if it is absent or fails."""
     try:
-        done = subprocess.run(command, capture_output=True, text=True, timeout=60, check=True)
+        process = subprocess.run(command, capture_output=True, text=True, timeout=60, check=True)
     except (OSError, subprocess.SubprocessError):
         return ""
-    return done.stdout
+    return process.stdout

@@ -1,7 +1,7 @@
 """Where a causal language model keeps its parts, and whether the probe can measure it."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any
 
 import torch
@@ -125,6 +125,12 @@ def uses_interface(model: Any) -> bool:
     return bool(decoder_of(model)._can_set_attn_implementation())
 
 
+def _without_triton(device: torch.device) -> AbstractContextManager[Any]:
+    if device.type == "cuda":
+        return torch.backends.python_native.triton.disabled()
+    return nullcontext()
+
+
 @contextmanager
 def evaluating(model: Any, attention: str | None = None) -> Iterator[None]:
     """Run uncompiled, without dropout and with the named attention function, then put all back."""
@@ -134,7 +140,8 @@ def evaluating(model: Any, attention: str | None = None) -> Iterator[None]:
     try:
         config._attn_implementation = attention or before
         model.eval()
-        with torch.compiler.set_stance("force_eager"):  # compiled code would pass by the hooks
+        # Compiled code would skip our hooks.
+        with torch.compiler.set_stance("force_eager"), _without_triton(input_device(model)):
             yield
     finally:
         config._attn_implementation = before

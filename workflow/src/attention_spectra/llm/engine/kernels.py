@@ -241,15 +241,13 @@ def fused_attention(
     else:
         keys, values = (x.repeat_interleave(heads // groups, 1).contiguous() for x in (key, value))
         query = query.contiguous()
-        output = functional.scaled_dot_product_attention(
-            query, keys, values, is_causal=True, scale=scale
-        )
+        output, normaliser = _flash(query, keys, values, scale)
         if typing is None:
             return output.transpose(1, 2).contiguous(), None
         typed = query.new_zeros(*query.shape[:3], typing.relations.shape[1], dtype=torch.float32)
         for start in range(0, typing.words, width):
             indicators = typing.indicators(start, width, query).contiguous()
-            masses, normaliser = _flash(query, keys, indicators, scale)
+            masses, _ = _flash(query, keys, indicators, scale)
             by_word = masses[..., : typing.words - start].float()
             typed += typing.of_words(by_word, start)
 

@@ -1,4 +1,4 @@
-"""A model that the user has loaded: whether it can be measured as it is."""
+"""Checks a model that the user has loaded in Python, and takes it out of any wrapper."""
 
 from typing import Any
 
@@ -9,53 +9,65 @@ from attention_spectra.core.device import choose_device
 from attention_spectra.core.errors import InputError, notice
 from attention_spectra.llm.engine.anatomy import check_measurable, input_device
 from attention_spectra.llm.models.adapters import check_in_layers
-from attention_spectra.llm.models.loading import choose_dtype
+from attention_spectra.llm.models.placement import choose_dtype
+
+# The wrappers of torch.compile and DataParallel, which do not change what a model computes.
+TRANSPARENT_WRAPPERS = ("torch._dynamo.", "torch.nn.parallel.")
 
 
 def checked_model(model: Any, tokenizer: Any, device: str, dtype: str) -> Any:
-    """The model to measure, out of any wrapper."""
-    model = _unwrapped(model)
+    """Return the transformers model inside `model`, or refuse it if it cannot be measured.
+
+    A loaded model is never moved or cast, so `device` and `dtype` must be `auto` or match it.
+    """
+    model = _unwrap(model)
     if not callable(tokenizer):
         raise InputError("tokenizer: a loaded model needs its loaded tokenizer, as tokenizer=")
     check_measurable(model)
     _check_has_weights(model)
-    found = input_device(model)
-    wanted = found if device == "auto" else choose_device(device)
-    if wanted.type != found.type or wanted.index not in (None, found.index):
-        raise InputError(f"device: the loaded model is on {found}: move it, or leave device out")
-    if dtype != "auto" and choose_dtype(dtype, found) != model.dtype:
+    actual = input_device(model)
+    requested = actual if device == "auto" else choose_device(device)
+    if requested.type != actual.type or requested.index not in (None, actual.index):
+        raise InputError(f"device: the loaded model is on {actual}: move it, or leave device out")
+    if dtype != "auto" and choose_dtype(dtype, actual, stored_dtype=None) != model.dtype:
         raise InputError(f"dtype: the loaded model is in {model.dtype}: cast it, or leave it out")
     return model
 
 
-def _unwrapped(given: Any) -> Any:
-    """peft's wrapper, torch.compile's and DataParallel each hold the model as a part."""
-    parts: list[Any] = list(given.modules()) if isinstance(given, nn.Module) else []
-    models = [part for part in parts if isinstance(part, PreTrainedModel)]
-    inner = {part for model in models for part in model.modules() if part is not model}
-    outermost = [model for model in models if model not in inner]
-    speaking = [model for model in outermost if model.get_output_embeddings() is not None]
+def _unwrap(wrapped: Any) -> Any:
+    """Find the language model among the submodules of a wrapper, such as peft's or DataParallel."""
+    modules: list[Any] = list(wrapped.modules()) if isinstance(wrapped, nn.Module) else []
+    models = [module for module in modules if isinstance(module, PreTrainedModel)]
+    nested = {module for model in models for module in model.modules() if module is not model}
+    outermost = [model for model in models if model not in nested]
     if not outermost:
         raise InputError("model: give a hub id, a folder, or a model loaded by transformers")
-    if len(speaking) > 1:
+    with_head = [model for model in outermost if model.get_output_embeddings() is not None]
+    if len(with_head) > 1:
         raise InputError(
-            f"model: this {type(given).__name__} holds {len(speaking)} language models: give one"
+            f"model: this {type(wrapped).__name__} holds {len(with_head)} language models: give one"
         )
-    model = (speaking or outermost)[0]
-    for wrapper in (part for part in parts if part is not model and model in part.modules()):
-        kind = type(wrapper)
-        if kind.__module__.startswith("peft."):
-            for name in wrapper.active_adapters:
-                check_in_layers(vars(wrapper.peft_config[name]), repr(name))
-        elif not kind.__module__.startswith(("torch._dynamo.", "torch.nn.parallel.")):
-            notice(f"the model in this {kind.__name__} is measured without that wrapper's forward")
+    model = with_head[0] if with_head else outermost[0]
+    for module in modules:
+        if module is not model and model in module.modules():
+            _check_wrapper(module)
     return model
 
 
+def _check_wrapper(wrapper: Any) -> None:
+    """The wrapper's `forward` will not run, so refuse or give a notice if that may matter."""
+    kind = type(wrapper)
+    if kind.__module__.startswith("peft."):
+        for name in wrapper.active_adapters:
+            check_in_layers(vars(wrapper.peft_config[name]), repr(name))
+    elif not kind.__module__.startswith(TRANSPARENT_WRAPPERS):
+        notice(f"the model in this {kind.__name__} is measured without that wrapper's forward")
+
+
 def _check_has_weights(model: Any) -> None:
-    """Weights that accelerate has offloaded are on the meta device too, but come back to run."""
-    hooked = (part for part in model.modules() if hasattr(part, "_hf_hook"))
-    offloaded = {weight for part in hooked for weight in part.parameters()}
+    """Refuse weights on the meta device, unless accelerate has offloaded them and restores them."""
+    hooked_modules = (module for module in model.modules() if hasattr(module, "_hf_hook"))
+    offloaded = {weight for module in hooked_modules for weight in module.parameters()}
     for name, weight in model.named_parameters():
         if weight.is_meta and weight not in offloaded:
             raise InputError(

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cache
 from importlib.metadata import PackageNotFoundError, version
 
-from attention_spectra.core.hardware import listed_cards, output_of
+from attention_spectra.core.hardware import listed_gpus, output_of
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,7 @@ class Machine:
             return False
         if self.cluster:
             return "gpu" in output_of("sinfo", "--noheader", "--format=%G")
-        return bool(listed_cards())
+        return bool(listed_gpus())
 
     def variables(self, submitted: bool) -> dict[str, str]:
         """For the jobs' environment, where the user has not set them."""
@@ -37,7 +37,7 @@ class Machine:
 
     @property
     def _needs_pretend_driver(self) -> bool:
-        return self.conda and self.cuda and not listed_cards()
+        return self.conda and self.cuda and not listed_gpus()
 
 
 @cache
