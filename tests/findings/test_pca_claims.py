@@ -136,7 +136,7 @@ def test_one_wrong_landscape_among_many_does_not_hold():
 def test_concentration_says_where_it_holds_and_where_not():
     claim = claims.concentration(pd.concat([SLOPES.assign(slope=[-1] * 5 + [0.1])] * 10))
     assert claim.measured.estimate == pytest.approx(0.1)
-    assert "not so that the Hessian's gap shrinks at κ = 2" in claim.note
+    assert "whether the Hessian's gap shrinks at κ = 2" in claim.note
     assert "shrink up to κ = 1." in claim.note
 
 

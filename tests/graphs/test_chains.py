@@ -14,9 +14,10 @@ from attention_spectra.graphs.coverage import hitting_times
 from attention_spectra.graphs.designs import walk_from
 from attention_spectra.graphs.graph import Graph
 from attention_spectra.metrics.arrows import inseparable, lost_to_previous_word
+from attention_spectra.metrics.frames import explorer_table
 from attention_spectra.metrics.layouts import graph_rows
 from attention_spectra.metrics.predictions import chance_accuracy
-from attention_spectra.report.explorer import explorer_frames, explorer_table
+from attention_spectra.report.explorer import explorer_frames
 from attention_spectra.synthetic.controls import bigram_predictions
 
 CHAIN = Graph("abcd", [[0, 2, 1, 0], [0, 0, 1, 3], [1, 0, 0, 1], [1, 0, 4, 0]])

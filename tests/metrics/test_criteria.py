@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from attention_spectra.metrics.criteria import compared, judged, over, under
+from attention_spectra.findings import compared, judged, over, under
 from attention_spectra.metrics.graph_claims import beyond_chance
 from attention_spectra.metrics.intervals import mean_interval
 
@@ -40,6 +40,21 @@ def test_a_note_names_the_condition_that_failed_and_no_other():
     claim = judged("", mean_interval(SPREAD), *conditions)
     assert claim.verdict == "fails" and claim.criterion == "The first rises; the second rises"
     assert "second" in claim.note and "first" not in claim.note
+
+
+def test_a_note_gives_the_measured_value_and_the_required_one():
+    errors = -0.163 + SPREAD / 100
+    named = over("it is above −1%", errors, -0.01, name="the formula's error")
+    assert named.note == "The formula's error is −0.163 (−0.172 to −0.154); it must be above −0.01."
+    assert under("the error vanishes", -errors, 1e-6).note == (
+        "We test whether the error vanishes. "
+        "The value is 0.163 (0.154 to 0.172); it must be below 1e−06."
+    )
+
+
+def test_too_few_replicates_are_mentioned_once():
+    claim = judged("", mean_interval([1, 2]), over("a", [1, 2]), under("b", [1, 2]))
+    assert claim.note == "There are too few replicates (2) for an interval."
 
 
 @pytest.mark.parametrize(

@@ -11,13 +11,13 @@ import pytest
 from matplotlib.text import Text
 from scipy import stats
 from study_claims import findings_of
-from subjects import noise_like, synthetic_subject, with_means
+from subjects import noise_like, source_of, synthetic_subject, with_means
 
 from attention_spectra import InputError, alignment, load_graph
 from attention_spectra.core.tsv import read_table
 from attention_spectra.findings.form import drawn, tabulate
 from attention_spectra.findings.sources import Source
-from attention_spectra.metrics.comparison import score_table
+from attention_spectra.metrics.comparison import Entry, score_table
 from attention_spectra.metrics.measures import distance_correlation, graph_distances, measures_table
 from attention_spectra.plots.booktabs import comparison_tex
 from attention_spectra.plots.theme import finish
@@ -25,6 +25,18 @@ from attention_spectra.plots.theme import finish
 SUBJECT = synthetic_subject(length=400)
 NOISE = with_means(SUBJECT, noise_like)
 GRID = SUBJECT.graph
+
+
+def clean_scores(names, subjects):
+    pairs = zip(names, subjects, strict=True)
+    return score_table("clean", [Entry(name, s, s.clean, s.control) for name, s in pairs])
+
+
+def with_accuracies(records, accuracies):
+    return [
+        replace(record, neighbour_probability=np.full(record.walks.shape, accuracy))
+        for record, accuracy in zip(records, accuracies, strict=True)
+    ]
 
 
 def test_distance_correlation_is_pearsons_over_the_pairs_that_are_present():
@@ -70,7 +82,7 @@ def test_alignment_takes_stacks_and_tensors():
 
 def test_differences_are_paired_by_placement_and_imported_states_have_none():
     imported = replace(SUBJECT, clean=SUBJECT.clean[:1], shuffled=[])
-    table = score_table(["a", "noise", "same", "imported"], [SUBJECT, NOISE, SUBJECT, imported])
+    table = clean_scores(["a", "noise", "same", "imported"], [SUBJECT, NOISE, SUBJECT, imported])
     gains = table.query("minus == 'a' and score == 'alignment'").set_index("subject")
     assert gains.index.tolist() == ["noise", "same"]
     expected = stats.ttest_rel(NOISE.scores, SUBJECT.scores).confidence_interval()
@@ -79,11 +91,55 @@ def test_differences_are_paired_by_placement_and_imported_states_have_none():
     assert gains.loc["same", ["low", "high"]].tolist() == [0, 0]
 
 
+def test_intervals_stay_within_what_a_score_or_a_difference_can_be():
+    good = replace(SUBJECT, clean=with_accuracies(SUBJECT.clean, [1, 1, 1, 0.6]))
+    bad = replace(SUBJECT, clean=with_accuracies(SUBJECT.clean, [0, 0, 0, 0.2]))
+    table = clean_scores(["good", "bad"], [good, bad])
+    accuracy = table.query("score == 'accuracy'").set_index(["subject", "minus"])
+    assert accuracy.loc[("good", ""), "high"] == 1
+    assert accuracy.loc[("good", ""), "low"] == pytest.approx(0.9 - 0.1 * stats.t.ppf(0.975, 3))
+    assert accuracy.loc[("bad", ""), "low"] == 0
+    assert accuracy.loc[("bad", "good"), "low"] == -1
+    assert "$0.900^{+0.100}_{-0.318}$" in comparison_tex(table)
+
+
+def test_the_controls_accuracy_goes_by_the_name_of_the_bigram_counter():
+    table = clean_scores(["model"], [SUBJECT])
+    scores = table.dropna(subset="mean").groupby("subject")["score"].agg(list)
+    assert scores["bigram counter"] == ["accuracy"]
+    assert "accuracy" not in scores["previous-token control"]
+    lines = {line.partition(" & ")[0]: line for line in comparison_tex(table).splitlines()}
+    assert lines["{previous-token control}"].endswith(r"& -- \\")
+    assert "-- & -- & -- & $1.000" in lines["{bigram counter}"]
+
+    steps = {"steps": [("run", 0), ("run", 1000)]}
+    curves, _ = findings_of("graph")["checkpoints"].measure([source_of(SUBJECT)] * 2, steps)
+    series = curves.groupby("panel")["series"].agg(set)
+    assert series["accuracy"] == {"run", "bigram counter"}
+    assert series["distance_correlation"] == {"run", "previous-token control"}
+
+
+def test_noisy_walks_are_scored_at_the_clean_walks_layers():
+    noisy = {
+        "noisy": with_accuracies(NOISE.clean, [0.25] * 4),
+        "control noisy": with_accuracies(SUBJECT.control, [0.5] * 4),
+    }
+    sources = [source_of(SUBJECT, **noisy), replace(source_of(SUBJECT), model="synthetic")]
+    table = findings_of("graph")["comparison"].further_tables(sources)["scores.tsv"]
+    means = table.query("minus == ''").set_index(["condition", "subject", "score"])["mean"]
+    assert means["clean", "model", "alignment"] == pytest.approx(SUBJECT.scores.mean())
+    at_clean_layers = NOISE.alignments[range(4), SUBJECT.layers]
+    assert means["noisy", "model", "alignment"] == pytest.approx(at_clean_layers.mean())
+    assert means["noisy", "model", "accuracy"] == 0.25
+    assert means["noisy", "bigram counter", "accuracy"] == 0.5
+    assert "synthetic" not in table.query("condition == 'noisy'")["subject"].tolist()
+
+
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs LaTeX with booktabs")
 def test_the_table_compiles_whatever_the_names(tmp_path):
     names = [r"a_b & 5% \input{x} $", "[1] é 東", "*#{"]
-    table = comparison_tex(score_table(names, [SUBJECT, NOISE, SUBJECT]))
-    assert f"${SUBJECT.scores.mean():.3f}{{" in table and "$+0.000{" in table
+    table = comparison_tex(clean_scores(names, [SUBJECT, NOISE, SUBJECT]))
+    assert f"${SUBJECT.scores.mean():.3f}" in table and "$+0.000{" in table
     (tmp_path / "comparison.tex").write_text(table, encoding="ascii")
     (tmp_path / "paper.tex").write_text(
         r"\documentclass{article}\usepackage{booktabs}\begin{document}"

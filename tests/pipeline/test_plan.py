@@ -229,7 +229,7 @@ MAY_IMPORT = {
     },
     "plots": {*SHARED, "metrics", "plots"},
     "report": {*SHARED, "metrics", "plots", "report"},
-    "findings": {*SHARED, "metrics", "plots", "report", "synthetic", "pca", "findings"},
+    "findings": {*SHARED, "metrics", "plots", "synthetic", "pca", "findings"},
 }
 
 

@@ -5,7 +5,8 @@ import pytest
 from subjects import synthetic_subject
 
 from attention_spectra.core.tsv import read_table, write_table
-from attention_spectra.report.explorer import explorer_frames, explorer_table
+from attention_spectra.metrics.frames import explorer_table
+from attention_spectra.report.explorer import explorer_frames
 
 
 def frames_with(tmp_path, own_means):

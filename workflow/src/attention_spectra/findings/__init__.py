@@ -1,9 +1,11 @@
-"""A finding is one file: a question, a table, its plot and its claims. See docs/findings.md.
+"""The names that a user's own finding may import. docs/findings.md shows how to use them.
 
-These are the names that a finding of your own may import.
+A finding is one file that asks one question, and holds the table, the plot and the claims that
+answer it. The built-in findings are in the sub-packages.
 """
 
 from attention_spectra.findings.sources import Findings, Settings, Source
+from attention_spectra.metrics.criteria import compared, judged, over, under
 from attention_spectra.metrics.curves import curve, level
 from attention_spectra.metrics.intervals import mean_interval
 from attention_spectra.metrics.predictions import window_accuracy
@@ -20,12 +22,16 @@ __all__ = [
     "above",
     "all_of",
     "below",
+    "compared",
     "context_axis",
     "curve",
     "draw_lines",
+    "judged",
     "layer_axis",
     "level",
     "mean_interval",
+    "over",
     "panels",
+    "under",
     "window_accuracy",
 ]

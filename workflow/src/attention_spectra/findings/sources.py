@@ -120,6 +120,16 @@ class Source:
         return measures_table(self.model, self.graph_name, self.graph, self.target, records)
 
 
+def highest_null(sources: Sequence[Source], field: str) -> float:
+    """The highest of the sources' 99th percentiles of mean alignment by chance, for `word_means`
+    or `own_means` in the last window."""
+    percentiles = []
+    for source in sources:
+        _, percentile = source.null(source.subject.scored_means(source.subject.clean, field=field))
+        percentiles.append(percentile)
+    return float(pd.Series(percentiles).max())
+
+
 def remark_on_words(sources: Sequence[Source]) -> str:
     """What a figure's heading adds if it names nodes that a language model never read."""
     models = [source for source in sources if source.parameters and source.label_nodes]

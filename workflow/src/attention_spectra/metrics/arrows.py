@@ -1,54 +1,58 @@
-"""What changes when a walk has a direction."""
+"""Measures that matter on a directed graph, where predecessors and successors differ."""
 
 from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from attention_spectra.core.record import Record
 from attention_spectra.metrics.curves import curve
 from attention_spectra.metrics.intervals import SHARE
+from attention_spectra.metrics.own_words import MOST_LOST, share_between_classes, word_classes
 from attention_spectra.metrics.subject import Subject
 
 SIDES = ("predecessors", "successors")
-MOST_LOST = 0.25
 
 
 def attention_by_side(records: Sequence[Record], panel: str) -> list[pd.DataFrame]:
-    """Type B in its two parts, by layer, with their nulls. Nothing, unless the graph has arrows."""
+    """Curves by layer of the attention to predecessors and to successors, and of their nulls.
+
+    The list is empty for records of an undirected graph.
+    """
     curves = []
     for prefix, field in (("", "attention_direction"), ("null, ", "direction_null")):
-        if all(getattr(record, field) is not None for record in records):
-            shares = np.array([record.measured(field) for record in records])
-            blocks = np.flatnonzero(~np.isnan(shares).all(axis=(0, 2, 3)))
-            means = np.nanmean(shares[:, blocks], axis=2)
-            curves += [
-                curve(panel, prefix + side, blocks + 1, means[..., k], SHARE)
-                for k, side in enumerate(SIDES)
-            ]
+        if any(getattr(record, field) is None for record in records):
+            continue
+        # (placement, block, head, side)
+        shares = np.array([record.measured(field) for record in records])
+        blocks = np.flatnonzero(~np.isnan(shares).all(axis=(0, 2, 3)))
+        means = np.nanmean(shares[:, blocks], axis=2)
+        for index, side in enumerate(SIDES):
+            curves.append(curve(panel, prefix + side, blocks + 1, means[..., index], SHARE))
     return curves
 
 
 def lost_to_previous_word(subject: Subject) -> dict[str, float]:
-    """A column of evidence: the share of the theory's picture that own-word states cannot show.
+    """The evidence column that `inseparable` reads.
 
-    Words fall into classes, linked by a previous word in common. What a whole class shares could
-    be its own or an echo. On a one-way ring, each word is a class.
+    It is the share of the predicted layout that own-word states could not show even if they were
+    estimated from the whole of the first walk. `metrics.own_words` explains why some is lost.
     """
     words = len(subject.graph.words)
     walk = subject.clean[0].walks[:1, words:].ravel()
-    if len(seen := np.unique(walk[1:])) < 2:
+    visited = np.unique(walk[1:])
+    if len(visited) < 2:
         return {"lost_to_previous_word": 0}
-    pairs = coo_array((np.ones(len(walk) - 1), (walk[1:], words + walk[:-1])), (2 * words,) * 2)
-    classes = connected_components(pairs, directed=False)[1][seen]
-    picture = pd.DataFrame(subject.modes.coordinates[seen])
-    shared = picture.groupby(classes).transform("mean")
-    return {"lost_to_previous_word": float(shared.var().sum() / (picture.var().sum() or 1))}
+    classes = word_classes(walk[1:], walk[:-1], words)
+    lost = share_between_classes(subject.modes.coordinates[visited], classes[visited])
+    return {"lost_to_previous_word": lost}
 
 
 def inseparable(rows: pd.DataFrame) -> str:
-    """Why a claim about own-word states is not applicable, if it is not."""
-    reason = "On these walks the previous word tells too much of the current one to part the two."
-    return reason * bool(np.max(rows.get("lost_to_previous_word", 0)) > MOST_LOST)
+    """Why a claim about own-word states does not apply to these walks, or "" if it does."""
+    if np.max(rows.get("lost_to_previous_word", 0)) > MOST_LOST:
+        return (
+            "On these walks the previous word nearly determines the current one, so their "
+            "contributions to a state cannot be separated."
+        )
+    return ""

@@ -1,53 +1,110 @@
-"""Several subjects' scores on one graph, and their paired differences."""
+"""`scores.tsv`: several subjects' final scores on one graph, and their paired differences."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from attention_spectra.core.arrays import Floats
+from attention_spectra.core.record import Record
 from attention_spectra.metrics.intervals import mean_interval
-from attention_spectra.metrics.measures import SCORES, graph_distances, scores_at
+from attention_spectra.metrics.measures import RANGES, SCORES, graph_distances, window_scores
 from attention_spectra.metrics.subject import Subject
 
-CONTROL = "previous-token control"
+CONTROL, BIGRAM = "previous-token control", "bigram counter"
+# One record holds both controls: the states of the first, and the predictions of the second.
+CONTROL_OF_SCORE = dict.fromkeys(SCORES, CONTROL) | {"accuracy": BIGRAM}
 
 
-def final_scores(subject: Subject, control: bool = False) -> Floats:
-    """(placement, score) in the last window: at the scored layer, or of the control."""
+@dataclass(frozen=True)
+class Entry:
+    """A named subject under one condition, with its records and those of the controls."""
+
+    name: str
+    subject: Subject  # its clean walks decide the scored layers, under every condition
+    records: Sequence[Record]
+    controls: Sequence[Record]
+
+
+def _last_window_scores(
+    subject: Subject, records: Sequence[Record], layers: Sequence[int]
+) -> Floats:
     target, hops = subject.modes.coordinates, graph_distances(subject.graph)
-    pairs = [(record, -1) for record in subject.control]
-    if not control:
-        pairs = list(zip(subject.clean, subject.layers, strict=True))
-    return np.array([scores_at(record, layer, -1, target, hops) for record, layer in pairs])
+    pairs = zip(records, layers, strict=True)
+    return np.vstack([window_scores(record, -1, [layer], target, hops) for record, layer in pairs])
+
+
+def final_scores(subject: Subject, records: Sequence[Record]) -> Floats:
+    """The records' (placement, score) in the last window, at the subject's scored layers."""
+    return _last_window_scores(subject, records, subject.layers.tolist())
+
+
+def control_scores(subject: Subject, controls: Sequence[Record]) -> Floats:
+    """The controls' (placement, score) in the last window. `CONTROL_OF_SCORE` says whose it is."""
+    return _last_window_scores(subject, controls, [-1] * len(controls))
 
 
 def context_of(subject: Subject) -> float:
+    """The number of words that the subject read, or NaN for imported word means."""
     return int(subject.clean[0].windows[-1, 1]) if subject.has_tokens else np.nan
 
 
 def best_measured(subjects: Sequence[Subject]) -> Subject:
-    """The one whose control is shown: that with the most placements and the longest walks."""
-    return max(subjects, key=lambda own: (own.has_tokens, len(own.clean), context_of(own)))
+    """The subject with the most placements and the longest walks. Its controls are shown."""
+    return max(subjects, key=lambda s: (s.has_tokens, len(s.clean), context_of(s)))
 
 
-def score_table(names: Sequence[str], subjects: Sequence[Subject]) -> pd.DataFrame:
-    """A row for each subject and score. Where `minus` names a subject, of the paired difference
-    from it. Imported states have neither the study's placements nor a shuffled walk, so no pair."""
-    scores, shown = list(map(final_scores, subjects)), best_measured(subjects)
-    entries = [
-        (name, "", context_of(own), float(np.bincount(own.layers).argmax()), values)
-        for name, own, values in zip(names, subjects, scores, strict=True)
-    ]
-    entries.append((CONTROL, "", context_of(shown), np.nan, final_scores(shown, control=True)))
-    paired = [index for index, own in enumerate(subjects) if own.shuffled]
+def _rows(
+    name: str, subject: Subject, scores: Floats, layer: float = np.nan, minus: str = ""
+) -> list[dict[str, Any]]:
+    """A row for each score: its mean over placements, and an interval within the score's range."""
+    rows = []
+    for score, replicates in zip(SCORES, scores.T, strict=True):
+        lowest, highest = RANGES[score]
+        within = (lowest - highest, highest - lowest) if minus else (lowest, highest)
+        interval = mean_interval(replicates, within)
+        rows.append(
+            {
+                "subject": name,
+                "minus": minus,
+                "context": context_of(subject),
+                "layer": layer,
+                "score": score,
+                "mean": interval.estimate,
+                "low": interval.low,
+                "high": interval.high,
+                "replicates": len(interval.points),
+            }
+        )
+    return rows
+
+
+def _control_rows(entries: Sequence[Entry]) -> list[dict[str, Any]]:
+    subject = best_measured([entry.subject for entry in entries])
+    controls = next(entry.controls for entry in entries if entry.subject is subject)
+    scores, rows = control_scores(subject, controls), []
+    for control in (CONTROL, BIGRAM):
+        is_its_score = [CONTROL_OF_SCORE[score] == control for score in SCORES]
+        rows += _rows(control, subject, np.where(is_its_score, scores, np.nan))
+    return rows
+
+
+def score_table(condition: str, entries: Sequence[Entry]) -> pd.DataFrame:
+    """One condition's rows of `scores.tsv`: the subjects, the controls, then the differences.
+
+    In a row of differences, `minus` names the subject that is subtracted, placement by placement.
+    """
+    scores = [final_scores(entry.subject, entry.records) for entry in entries]
+    rows = []
+    for entry, values in zip(entries, scores, strict=True):
+        commonest_layer = float(np.bincount(entry.subject.layers).argmax())
+        rows += _rows(entry.name, entry.subject, values, commonest_layer)
+    rows += _control_rows(entries)
+    # Imported states, which alone have no shuffled walks, do not share the study's placements.
+    paired = [index for index, entry in enumerate(entries) if entry.subject.shuffled]
     for index in paired[1:]:
-        gains = scores[index] - scores[paired[0]]
-        entries.append((names[index], names[paired[0]], context_of(subjects[index]), np.nan, gains))
-    rows = [
-        (*about, score, found.estimate, found.low, found.high, len(found.points))
-        for *about, values in entries
-        for score, found in zip(SCORES, map(mean_interval, values.T), strict=True)
-    ]
-    about = ["subject", "minus", "context", "layer", "score"]
-    return pd.DataFrame(rows, columns=[*about, "mean", "low", "high", "replicates"])
+        entry, differences = entries[index], scores[index] - scores[paired[0]]
+        rows += _rows(entry.name, entry.subject, differences, minus=entries[paired[0]].name)
+    return pd.DataFrame(rows).assign(condition=condition)

@@ -1,4 +1,8 @@
-"""A claim from its conditions. They give its criterion, its verdict and the note that says why."""
+"""Builds a claim from conditions, each of which holds an interval against a threshold.
+
+State each condition once, with `over` or `under`. `judged` derives from them the claim's criterion,
+its verdict, and a note that explains any verdict but `holds`. `compared` adds a control.
+"""
 
 import math
 from dataclasses import dataclass
@@ -9,84 +13,135 @@ from numpy.typing import ArrayLike
 from attention_spectra.metrics.intervals import Interval, mean_interval
 from attention_spectra.metrics.verdicts import Claim, Verdict, all_of
 
-MOST_REPLICATES = 1000  # that a config may ask for
+MOST_REPLICATES = 1000  # the most that a config may ask for
 
 
 def shown(value: float) -> str:
+    """A number as notes print it: three significant digits, and a true minus sign."""
     return f"{value:.3g}".replace("-", "−")
+
+
+def capitalised(text: str) -> str:
+    """The text with a capital first letter. Unlike `str.capitalize`, this keeps other capitals."""
+    return text[:1].upper() + text[1:]
+
+
+def sentences(*parts: str) -> str:
+    """Join the parts that are not empty, and say each only once."""
+    return " ".join(dict.fromkeys(part for part in parts if part))
 
 
 @dataclass(frozen=True)
 class Condition:
-    """Met if the whole interval is beyond `threshold`, in the direction of `sign`.
+    """The requirement that a whole interval lies above a threshold, or below it.
 
-    An interval that reaches no further than `margin` beyond it shows that there is no effect
-    worth the name, and misses the condition. Otherwise a true zero could never be decided.
+    The condition fails if the interval is not wholly beyond the threshold and reaches no further
+    than `margin` beyond it. Without a margin, an effect of exactly zero could never be decided.
     """
 
-    text: str  # a clause, such as "alignment is above 0.68"
+    text: str  # the requirement as a clause, such as "alignment is above 0.68"
     interval: Interval
     threshold: float
-    sign: int = 1
-    margin: float = 0
+    sign: int  # 1 for above, −1 for below
+    margin: float
+    summary: str  # a sentence for the note, which gives what was measured and what is required
 
     @property
     def _leads(self) -> list[float]:
-        """How far beyond the threshold the interval's near end, estimate and far end lie."""
-        found = (self.interval.low, self.interval.estimate, self.interval.high)[:: self.sign]
-        return [self.sign * (value - self.threshold) for value in found]
+        """How far beyond the threshold the interval's worst end, estimate and best end lie."""
+        values = [self.interval.low, self.interval.estimate, self.interval.high]
+        if self.sign < 0:
+            values.reverse()
+        return [self.sign * (value - self.threshold) for value in values]
 
     @property
     def verdict(self) -> Verdict:
-        near, _, far = self._leads
-        if near > 0:
+        worst, _, best = self._leads
+        if worst > 0:
             return Verdict.HOLDS
-        return Verdict.FAILS if far <= self.margin else Verdict.INCONCLUSIVE
+        return Verdict.FAILS if best <= self.margin else Verdict.INCONCLUSIVE
 
     @property
     def criterion(self) -> str:
-        return self.text + (f" (under {self.margin:g} counts as none)" if self.margin else "")
+        if self.margin:
+            return f"{self.text} (under {self.margin:g} counts as none)"
+        return self.text
+
+    @property
+    def _replicates_needed(self) -> float:
+        """How many replicates would decide the condition, if mean and spread stayed as they are."""
+        worst, lead, best = self._leads
+        shrinkages = []  # by how much the interval must narrow to hold, and to fail
+        if lead > 0:
+            shrinkages.append((lead - worst) / lead)
+        if lead < self.margin:
+            shrinkages.append((best - lead) / (self.margin - lead))
+        # An interval narrows with the square root of the number of replicates.
+        return len(self.interval.points) * min(shrinkages, default=math.inf) ** 2
 
     @property
     def note(self) -> str:
-        """Why it is not met, and if it is open, what would decide it."""
-        found, (near, lead, far) = self.interval, self._leads
-        if math.isnan(near):
-            return f"More replicates would decide whether {self.text}: it has {len(found.points)}."
-        span = (
-            f"{shown(found.low)} to {shown(found.high)} against {shown(round(self.threshold, 5))}"
-        )
+        """Why the condition is not met, and what would decide it if it is undecided."""
+        if math.isnan(self.interval.low):
+            return f"There are too few replicates ({len(self.interval.points)}) for an interval."
         if self.verdict == Verdict.FAILS:
-            return f"It is not so that {self.text} ({span})."
-        # An interval narrows with the square root of the number of replicates.
-        ways = ((lead - near, lead), (far - lead, self.margin - lead))
-        factor = min(((reach / room) ** 2 for reach, room in ways if room > 0), default=math.inf)
-        if (needed := len(found.points) * factor) <= MOST_REPLICATES:
-            cure = f"About {math.floor(needed) + 1} replicates would decide it, at this spread"
-        else:
-            cure = "It lies so near that only another subject or setting would decide it"
-        return f"It is open whether {self.text} ({span}). {cure}."
+            return self.summary
+        needed = self._replicates_needed
+        if needed <= MOST_REPLICATES:
+            return f"{self.summary} About {math.floor(needed) + 1} replicates would decide this."
+        return f"{self.summary} That is too close for {MOST_REPLICATES} replicates to decide."
 
 
-def _interval(given: Interval | ArrayLike) -> Interval:
-    return given if isinstance(given, Interval) else mean_interval(given)
+def _condition(
+    text: str, values: Interval | ArrayLike, threshold: float, sign: int, margin: float, name: str
+) -> Condition:
+    interval = values if isinstance(values, Interval) else mean_interval(values)
+    measured = f"{shown(interval.estimate)} ({shown(interval.low)} to {shown(interval.high)})"
+    required = f"{'above' if sign > 0 else 'below'} {shown(round(threshold, 5) or threshold)}"
+    if name:
+        summary = f"{capitalised(name)} is {measured}; it must be {required}."
+    else:
+        summary = f"We test whether {text}. The value is {measured}; it must be {required}."
+    return Condition(text, interval, threshold, sign, margin, summary)
 
 
 def over(
-    text: str, given: Interval | ArrayLike, threshold: float = 0, margin: float = 0
+    text: str,
+    values: Interval | ArrayLike,
+    threshold: float = 0,
+    margin: float = 0,
+    *,
+    name: str = "",
 ) -> Condition:
-    """`given` is an interval, or the replicates of a mean."""
-    return Condition(text, _interval(given), threshold, 1, margin)
+    """The condition that a quantity is above `threshold`.
+
+    Args:
+        text: The condition as a clause of the criterion, such as "accuracy rises".
+        values: The quantity's replicates, whose mean is tested, or an interval for it.
+        threshold: The value that the whole interval must exceed.
+        margin: An interval that includes the threshold and ends within this of it fails.
+        name: What a note calls the quantity, such as "the gain in accuracy". Without it, the note
+            quotes `text`.
+    """
+    return _condition(text, values, threshold, 1, margin, name)
 
 
 def under(
-    text: str, given: Interval | ArrayLike, threshold: float = 0, margin: float = 0
+    text: str,
+    values: Interval | ArrayLike,
+    threshold: float = 0,
+    margin: float = 0,
+    *,
+    name: str = "",
 ) -> Condition:
-    return Condition(text, _interval(given), threshold, -1, margin)
+    """The condition that a quantity is below `threshold`. The arguments are those of `over`."""
+    return _condition(text, values, threshold, -1, margin, name)
 
 
 @dataclass(frozen=True)
 class Control:
+    """A control's value of a claim's statistic, and a sentence about it for the claim's note."""
+
     value: float = math.nan
     note: str = ""
 
@@ -95,14 +150,20 @@ NO_CONTROL = Control()
 
 
 def compared(name: str, control: ArrayLike, subject: ArrayLike, higher: bool = True) -> Control:
-    """The control's mean, and a sentence unless the subject beats it on the same replicates."""
-    theirs = np.asarray(control, dtype=float)
-    lead = mean_interval((np.asarray(subject, dtype=float) - theirs) * (1 if higher else -1))
-    value = mean_interval(theirs).estimate
-    if math.isnan(lead.estimate) or lead.low > 0 or (math.isnan(lead.low) and lead.estimate > 0):
+    """Compare a control's replicates with the subject's, pair by pair, for `judged`.
+
+    The claim gets the control's mean, and a note unless the subject beats the control. `higher`
+    says whether higher values are better. The verdict is not affected: add a condition for that.
+    """
+    control_values, subject_values = np.asarray(control, float), np.asarray(subject, float)
+    differences = subject_values - control_values
+    lead = mean_interval(differences if higher else -differences)
+    value = mean_interval(control_values).estimate
+    least_lead = lead.estimate if math.isnan(lead.low) else lead.low
+    if math.isnan(least_lead) or least_lead > 0:
         return Control(value)
-    how = "does better" if lead.high < 0 else "does about as well"
-    return Control(value, f"The {name} {how} ({shown(value)}).")
+    outcome = "does better" if lead.high < 0 else "does about as well"
+    return Control(value, f"The {name} {outcome} ({shown(value)}).")
 
 
 def judged(
@@ -114,16 +175,28 @@ def judged(
     note: str = "",
     unless: str = "",
 ) -> Claim:
-    """It holds if all conditions do. `unless`, if not empty, says why it is not applicable."""
-    criterion = "; ".join(condition.criterion for condition in conditions)
+    """A claim that holds if all its conditions do, and fails if any of them does.
+
+    Args:
+        statement: What is claimed.
+        measured: The statistic that the table of verdicts shows, as from `mean_interval`.
+        conditions: From `over` and `under`.
+        null: The statistic's value without the effect, as by chance.
+        control: From `compared`.
+        note: Sentences to add to the note.
+        unless: If not empty, the reason why the claim is not applicable.
+    """
+    criterion = capitalised("; ".join(condition.criterion for condition in conditions))
     verdict = all_of(*(condition.verdict for condition in conditions))
-    reasons = [c.note for c in conditions if c.verdict == verdict != Verdict.HOLDS]
+    reasons = []
+    if verdict != Verdict.HOLDS:
+        reasons = [condition.note for condition in conditions if condition.verdict == verdict]
     return Claim(
         statement,
         measured,
         float(null),
-        criterion[:1].upper() + criterion[1:],
+        criterion,
         Verdict.NOT_APPLICABLE if unless else verdict,
         float(control.value),
-        unless or " ".join(filter(None, [*reasons, control.note, note])),
+        unless or sentences(*reasons, control.note, note),
     )

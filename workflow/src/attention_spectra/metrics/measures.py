@@ -1,7 +1,7 @@
-"""`measures.tsv`: every score of every record, by layer and context, in tidy form."""
+"""The four scores of a record, and `measures.tsv`, which lists them by layer and context."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -14,53 +14,76 @@ from attention_spectra.core.record import Record
 from attention_spectra.core.tsv import read_table
 from attention_spectra.graphs.graph import Graph
 from attention_spectra.metrics.alignment import TIE, present_words, subspace_alignment
+from attention_spectra.metrics.intervals import SHARE, SIGNED_SHARE
+from attention_spectra.metrics.own_words import own_word_states
 from attention_spectra.metrics.predictions import window_accuracy
 
-SCORES = ["alignment", "own_word_alignment", "distance_correlation", "accuracy"]
+RANGES = {
+    "alignment": SHARE,
+    "own_word_alignment": SHARE,
+    "distance_correlation": SIGNED_SHARE,
+    "accuracy": SHARE,
+}
+SCORES = list(RANGES)
 COLUMNS = ["subject", "graph", "condition", "placement", "layer", "context", *SCORES]
 
 
 def graph_distances(graph: Graph) -> Floats:
-    """The fewest edges between two nodes, either way. A weight is an affinity, and no length."""
+    """The fewest edges between each pair of nodes, ignoring directions and weights."""
     return np.asarray(shortest_path(graph.flow > 0, unweighted=True))
 
 
 def distance_correlation(means: Floats, hops: Floats) -> float:
-    """Pearson's, over pairs of words, between their Euclidean distance and the graph's."""
+    """Pearson's correlation, over pairs of words, of their Euclidean distance with `hops`."""
     present = present_words(means)
-    apart, steps = pdist(means[present]), squareform(hops[np.ix_(present, present)], checks=False)
-    if len(apart) < 3 or not np.ptp(steps) or np.ptp(apart) <= TIE * apart.max():
+    euclidean = pdist(means[present])
+    on_graph = squareform(hops[np.ix_(present, present)], checks=False)
+    if len(euclidean) < 3 or not np.ptp(on_graph) or np.ptp(euclidean) <= TIE * euclidean.max():
         return math.nan
-    return float(np.corrcoef(apart, steps)[0, 1])
+    return float(np.corrcoef(euclidean, on_graph)[0, 1])
 
 
-def scores_at(record: Record, layer: int, window: int, target: Floats, hops: Floats) -> list[float]:
-    """The `SCORES`, with NaN for what the record lacks. Accuracy is the same at every layer."""
-    means, own = record.word_means[layer, window], record.own_means
+def window_scores(
+    record: Record, window: int, layers: Iterable[int], target: Floats, hops: Floats
+) -> list[list[float]]:
+    """The `SCORES` of one window, for each of `layers`. A score that does not exist is NaN."""
+    own_words = None if record.own_means is None else own_word_states(record, window, target)
+    accuracy = math.nan if record.neighbour_probability is None else window_accuracy(record)[window]
     return [
-        subspace_alignment(means, target),
-        math.nan if own is None else subspace_alignment(own[layer, window], target),
-        distance_correlation(means, hops),
-        math.nan if record.neighbour_probability is None else window_accuracy(record)[window],
+        [
+            subspace_alignment(record.word_means[layer, window], target),
+            math.nan if own_words is None else subspace_alignment(own_words[layer], target),
+            distance_correlation(record.word_means[layer, window], hops),
+            accuracy,
+        ]
+        for layer in layers
     ]
 
 
 def measures_table(
     subject: str, name: str, graph: Graph, target: Floats, records: Mapping[str, Sequence[Record]]
 ) -> pd.DataFrame:
-    """`records` has, for each condition, one for each placement. Word means have no context."""
+    """One subject's rows of `measures.tsv`, for the graph called `name`.
+
+    `records` maps each condition to its records, one for each placement.
+    """
     hops, rows = graph_distances(graph), []
-    for condition, own in records.items():
-        for placement, record in enumerate(own):
-            for layer, window in np.ndindex(record.word_means.shape[:2]):
-                where = condition, placement, layer, record.windows[window, 1] or math.nan
-                rows.append(
-                    (subject, name, *where, *scores_at(record, layer, window, target, hops))
-                )
+    for condition, placements in records.items():
+        for placement, record in enumerate(placements):
+            layers, windows = record.word_means.shape[:2]
+            scores = [
+                window_scores(record, window, range(layers), target, hops)
+                for window in range(windows)
+            ]
+            for layer, window in np.ndindex(layers, windows):
+                context = record.windows[window, 1] or math.nan  # imported word means have none
+                labels = (subject, name, condition, placement, layer, context)
+                rows.append((*labels, *scores[window][layer]))
     return pd.DataFrame(rows, columns=COLUMNS)
 
 
 def gather_measures(folders: Sequence[Path]) -> pd.DataFrame:
-    """From those folders of tables that have any."""
-    tables = [read_table(f) for folder in folders if (f := folder / "measures.tsv").is_file()]
+    """Concatenate the `measures.tsv` of each folder that has one."""
+    files = [folder / "measures.tsv" for folder in folders]
+    tables = [read_table(file) for file in files if file.is_file()]
     return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame(columns=COLUMNS)

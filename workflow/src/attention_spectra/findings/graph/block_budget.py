@@ -31,6 +31,7 @@ from attention_spectra.metrics.graph_claims import (
     without_high_modes,
 )
 from attention_spectra.metrics.intervals import mean_interval
+from attention_spectra.metrics.own_words import own_word_states
 from attention_spectra.metrics.verdicts import Claim
 from attention_spectra.plots.lines import (
     Style,
@@ -92,8 +93,9 @@ def measure(sources: list[Source], _settings: Settings) -> Findings:
     named = ", ".join(
         map("{:.2f} (layer {}, head {})".format, top["gain"], top["layer"], top["head"])
     )
-    own = [[mode_power(z, modes) for z in r.measured("own_means")[:, -1]] for r in subject.clean]
-    odds = low_log_odds(np.array(own), modes)
+    own_words = [own_word_states(record, -1, sources[0].target) for record in subject.clean]
+    power = [[mode_power(means, modes) for means in layers] for layers in own_words]
+    odds = low_log_odds(np.array(power), modes)
     totals["own-word states"] = odds[np.arange(len(odds)), subject.layers] - odds[:, 0]
     evidence = totals | coverage(subject.clean) | high_modes(modes) | {"top_heads": named}
     evidence |= lost_to_previous_word(subject)

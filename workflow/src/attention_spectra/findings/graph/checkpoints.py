@@ -5,9 +5,10 @@ and to predict along it?
 
 Each point is a checkpoint's mean over word placements in the last window, at its own scored layer,
 with a 95% band. Distance correlation is Pearson's, between the words' distances and the graph's.
-Accuracy is the probability on the current word's neighbours. The control adds the previous word's
-random embedding to each word's own, and predicts by counting pairs. The null is the highest of the
-checkpoints' 99th percentiles with permuted words.
+Accuracy is the probability on the current word's neighbours. Two controls learn nothing: the
+previous-token control adds the previous word's random embedding to each word's own, and the bigram
+counter predicts by counting pairs of words. The null is the highest of the checkpoints' 99th
+percentiles with permuted words.
 """
 
 import numpy as np
@@ -16,54 +17,71 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, MaxNLocator
 
 from attention_spectra.core.errors import listed, notice
-from attention_spectra.findings.sources import Findings, Settings, Source
-from attention_spectra.metrics.comparison import CONTROL, best_measured, final_scores
+from attention_spectra.findings.sources import Findings, Settings, Source, highest_null
+from attention_spectra.metrics.comparison import (
+    CONTROL_OF_SCORE,
+    best_measured,
+    control_scores,
+    final_scores,
+)
 from attention_spectra.metrics.curves import curve, level
-from attention_spectra.metrics.intervals import SHARE, SIGNED_SHARE
-from attention_spectra.metrics.measures import SCORES
-from attention_spectra.plots.lines import SHARED, draw_lines, point_style, shared_legend
-from attention_spectra.plots.theme import panels
+from attention_spectra.metrics.measures import RANGES, SCORES
+from attention_spectra.plots.lines import SHARED, Style, draw_lines, point_style, shared_legend
+from attention_spectra.plots.theme import INK, panels
 
 LABELS = ["Alignment", "Own-word alignment", "Distance correlation", "Accuracy"]
-NULLS = {"alignment": "word_means", "own_word_alignment": "own_means"}
 WIDE = 30  # the ratio of steps beyond which their axis is logarithmic
 
 
 def measure(sources: list[Source], settings: Settings) -> Findings:
-    trained = [(s, *at) for s, at in zip(sources, settings["steps"], strict=True) if at]
-    pairs = zip(sources, settings["steps"], strict=True)
-    if lone := [source.model for source, at in pairs if source.parameters and not at]:
+    """`settings["steps"]` has each source's training run and step, or None if it has neither."""
+    checkpoints, runs, steps, left_out = [], [], [], []
+    for source, run_and_step in zip(sources, settings["steps"], strict=True):
+        if run_and_step:
+            checkpoints.append(source)
+            runs.append(run_and_step[0])
+            steps.append(run_and_step[1])
+        elif source.parameters:
+            left_out.append(source.model)
+    if left_out:
         notice(
-            f"the plot of checkpoints leaves out {listed(lone)}: a line takes two or more steps of "
-            "one training run"
+            f"the plot of checkpoints leaves out {listed(left_out)}: a line needs two or more "
+            "steps of one training run"
         )
-    runs, steps = (np.array([own[part] for own in trained]) for part in (1, 2))
-    subjects = [source.subject for source, *_ in trained]
-    scores = np.stack(list(map(final_scores, subjects)), axis=-1)  # (placement, score, checkpoint)
-    control, curves = final_scores(best_measured(subjects), control=True), []
-    for index, score in enumerate(SCORES):
-        within = SIGNED_SHARE if score == "distance_correlation" else SHARE
+    subjects = [source.subject for source in checkpoints]
+    # (placement, score, checkpoint)
+    scores = np.stack([final_scores(subject, subject.clean) for subject in subjects], axis=-1)
+    reference = best_measured(subjects)
+    controls = control_scores(reference, reference.control)
+    nulls = {"alignment": highest_null(checkpoints, "word_means")}
+    if all(subject.has_own_words for subject in subjects):
+        nulls["own_word_alignment"] = highest_null(checkpoints, "own_means")
+    curves = []
+    for index, (score, within) in enumerate(RANGES.items()):
         for run in dict.fromkeys(runs):
-            own = runs == run
-            curves.append(curve(score, run, steps[own], scores[:, index, own], within))
-        curves.append(level(score, CONTROL, steps, control[:, index], within))
-        if (field := NULLS.get(score)) and all(own.has_own_words for own in subjects) | (not index):
-            nulls = [sources[0].null(own.scored_means(own.clean, field=field)) for own in subjects]
-            curves.append(level(score, "null, 99th percentile", steps, np.max(nulls, axis=0)[1]))
+            in_run = np.array(runs) == run
+            x = np.array(steps)[in_run]
+            curves.append(curve(score, run, x, scores[:, index, in_run], within))
+        curves.append(level(score, CONTROL_OF_SCORE[score], steps, controls[:, index], within))
+        if score in nulls:
+            curves.append(level(score, "null, 99th percentile", steps, nulls[score]))
     return pd.concat(curves), None
 
 
 def draw(table: pd.DataFrame) -> Figure:
     figure, grid = panels(2, 2, height=4.6, sharex=True)
     runs = [name for name in table["series"].unique() if name not in SHARED]
-    # The third colour is the control's.
-    styles = {str(name): point_style(index + (index > 1)) for index, name in enumerate(runs)}
+    # The controls share a legend here, so they need different colours.
+    styles: dict[str, Style] = {CONTROL_OF_SCORE["accuracy"]: {"color": INK}}
+    for index, run in enumerate(runs):
+        # The palette's third colour is skipped, because the previous-token control has it.
+        styles[str(run)] = point_style(index if index < 2 else index + 1)
     first, last = table.loc[table["x"] > 0, "x"].agg(["min", "max"])
     for axes, score, label in zip(grid, SCORES, LABELS, strict=True):
         draw_lines(axes, table, score, styles)
         if last <= WIDE * first:
             axes.xaxis.set_major_locator(MaxNLocator(4, integer=True))
-        else:  # with a place for step 0
+        else:  # unlike a log scale, symlog has a place for step 0
             axes.set_xscale("symlog", linthresh=10 ** np.floor(np.log10(first)), linscale=0.6)
             axes.locator_params("x", numticks=4)
         axes.tick_params(labelbottom=True)

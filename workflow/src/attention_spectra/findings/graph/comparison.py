@@ -9,19 +9,27 @@ what remains once that word is regressed out. The curves by layer are of the las
 by context of each placement's scored layer. If depths differ, layers are given as a share of the
 depth. Bands are 95% intervals over placements. A thin dashed line is the subject of that colour on
 the shuffled walk, and the null is the highest of the subjects' 99th percentiles with permuted
-words, in the last window. An early window holds fewer words, so its chance level is higher.
+words, in the last window. An early window holds fewer words, so its chance level is higher, and the
+earliest are too short to give an own-word alignment.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from attention_spectra.core.errors import notice
-from attention_spectra.findings.sources import Findings, Settings, Source
-from attention_spectra.metrics.comparison import CONTROL, best_measured, context_of, score_table
+from attention_spectra.findings.sources import Findings, Settings, Source, highest_null
+from attention_spectra.metrics.comparison import (
+    CONTROL,
+    Entry,
+    best_measured,
+    context_of,
+    score_table,
+)
 from attention_spectra.metrics.curves import curve, level
 from attention_spectra.metrics.intervals import SHARE
 from attention_spectra.metrics.subject import layer_alignments
@@ -32,46 +40,60 @@ from attention_spectra.plots.theme import GREEN, GREY, INK, PALETTE, band, liter
 FIELDS = {"Alignment": "word_means", "Own-word alignment": "own_means"}
 NULL, SHUFFLED = "null, 99th percentile", "shuffled walk"
 COLOURS = [colour for colour in PALETTE if colour != GREEN] + [INK]  # green is the control's
-MOST_BANDS = 6
+MOST_BANDS = 6  # with more subjects, their bands would hide each other
 
 
-def _curves(source: Source, score: str, field: str, relative: bool) -> Iterator[pd.DataFrame]:
+def _subject_curves(
+    source: Source, score: str, field: str, relative_depth: bool
+) -> Iterator[pd.DataFrame]:
+    """One subject's score by layer and by context, on the clean and the shuffled walks."""
     subject = source.subject
-    layers, stops = np.arange(subject.alignments.shape[1]), subject.clean[0].windows[:, 1]
-    depths = layers / max(layers[-1], 1) if relative else layers
+    layers, contexts = np.arange(subject.alignments.shape[1]), subject.clean[0].windows[:, 1]
+    depths = layers / max(layers[-1], 1) if relative_depth else layers
     for condition, records in (("clean", subject.clean), ("shuffled", subject.shuffled)):
-        if records:
-            by_layer = layer_alignments(records, source.target, field=field)
-            windows = (subject.scored_means(records, at, field) for at in range(len(stops)))
-            by_context = np.column_stack(list(map(source.alignments, windows)))
-            about = {"score": score, "condition": condition, "subject": source.model}
-            yield curve("by layer", "", depths, by_layer, SHARE).assign(**about, layer=layers)
-            if subject.has_tokens:
-                yield curve("by context", "", stops, by_context, SHARE).assign(**about)
+        if not records:
+            continue
+        labels = {"score": score, "condition": condition, "subject": source.model}
+        by_layer = layer_alignments(records, source.target, field=field)
+        yield curve("by layer", "", depths, by_layer, SHARE).assign(**labels, layer=layers)
+        if subject.has_tokens:
+            by_context = subject.context_alignments(records, field)
+            yield curve("by context", "", contexts, by_context, SHARE).assign(**labels)
 
 
-def _references(sources: list[Source], field: str, drawn: pd.DataFrame) -> Iterator[pd.DataFrame]:
-    shown = best_measured([source.subject for source in sources])
-    stops = shown.clean[0].windows[:, 1]
-    windows = (shown.control_means(at, field) for at in range(len(stops)))
-    control = np.column_stack(list(map(sources[0].alignments, windows)))
-    nulls = [s.null(s.subject.scored_means(s.subject.clean, field=field))[1] for s in sources]
-    across = {panel: rows["x"] for panel, rows in drawn.groupby("panel")}
-    if shown.has_tokens:
-        yield curve("by context", CONTROL, stops, control, SHARE).assign(condition="control")
-    last = level("by layer", CONTROL, across["by layer"], control[:, -1], SHARE)
-    yield last.assign(condition="control")
-    for panel, x in across.items():
-        yield level(str(panel), NULL, x, pd.Series(nulls).max()).assign(condition="null")
+def _reference_curves(
+    sources: list[Source], field: str, subject_curves: pd.DataFrame
+) -> Iterator[pd.DataFrame]:
+    """The previous-token control and the null, over the same x as the subjects' curves."""
+    reference = best_measured([source.subject for source in sources])
+    control = reference.control_alignments(field)
+    x_by_panel = {panel: rows["x"] for panel, rows in subject_curves.groupby("panel")}
+    if reference.has_tokens:
+        contexts = reference.clean[0].windows[:, 1]
+        yield curve("by context", CONTROL, contexts, control, SHARE).assign(condition="control")
+    last_window = level("by layer", CONTROL, x_by_panel["by layer"], control[:, -1], SHARE)
+    yield last_window.assign(condition="control")
+    null = highest_null(sources, field)
+    for panel, x in x_by_panel.items():
+        yield level(str(panel), NULL, x, null).assign(condition="null")
 
 
 def measure(sources: list[Source], _settings: Settings) -> Findings:
-    relative, tables = len({s.subject.alignments.shape[1] for s in sources}) > 1, []
+    depths_differ = len({source.subject.alignments.shape[1] for source in sources}) > 1
+    tables = []
     for score, field in FIELDS.items():
-        if own := [s for s in sources if field == "word_means" or s.subject.has_own_words]:
-            drawn = pd.concat(rows for s in own for rows in _curves(s, score, field, relative))
-            references = pd.concat(_references(own, field, drawn))
-            tables += [drawn, references.assign(score=score, subject=references["series"])]
+        scorable = sources
+        if field == "own_means":
+            scorable = [source for source in sources if source.subject.has_own_words]
+        if not scorable:
+            continue
+        curves = pd.concat(
+            rows
+            for source in scorable
+            for rows in _subject_curves(source, score, field, depths_differ)
+        )
+        references = pd.concat(_reference_curves(scorable, field, curves))
+        tables += [curves, references.assign(score=score, subject=references["series"])]
     if len({context_of(source.subject) for source in sources if source.parameters}) > 1:
         notice(
             "the models read walks of different lengths, so their differences are partly those of "
@@ -82,29 +104,46 @@ def measure(sources: list[Source], _settings: Settings) -> Findings:
 
 
 def further_tables(sources: list[Source]) -> dict[str, pd.DataFrame | str]:
-    scores = score_table([s.model for s in sources], [s.subject for s in sources])
-    return {"scores.tsv": scores, "comparison.tex": comparison_tex(scores)}
+    """The scores on the clean and the noisy walks, and those on the clean walks in LaTeX."""
+    clean_entries, noisy_entries = [], []
+    for source in sources:
+        subject = source.subject
+        clean_entries.append(Entry(source.model, subject, subject.clean, subject.control))
+        if noisy := source.records("noisy"):  # only language models read noisy walks
+            noisy_entries.append(Entry(source.model, subject, noisy, source.controls("noisy")))
+    tables = [score_table("clean", clean_entries)]
+    if noisy_entries:
+        tables.append(score_table("noisy", noisy_entries))
+    return {"scores.tsv": pd.concat(tables), "comparison.tex": comparison_tex(tables[0])}
+
+
+def _draw_curves(axes: Axes, panel_rows: pd.DataFrame, colours: Mapping[str, Any]) -> None:
+    for (name, condition), rows in panel_rows.groupby(["subject", "condition"], sort=False):
+        style: dict[str, Any] = {"label": literal(str(name)), "color": colours.get(str(name))}
+        if condition == "shuffled":
+            style |= {"label": "_", "linestyle": "--", "linewidth": 0.6}
+        elif condition != "clean":
+            style |= SHARED[str(name)]
+        if condition == "shuffled" or (condition == "clean" and len(colours) > MOST_BANDS):
+            rows = rows.assign(low=np.nan, high=np.nan)
+        marker = "o" if rows["y"].count() == 1 else ""  # a line through one point is invisible
+        band(axes, rows, "x", "y", marker=marker, **style)
 
 
 def draw(table: pd.DataFrame) -> Figure:
     figure, grid = panels(2, 2, height=4.8, sharey=True)
     names = table.loc[table["condition"] == "clean", "subject"].unique()
-    colours = dict(zip(names, COLOURS if len(names) <= len(COLOURS) else shades(len(names))))  # noqa: B905
+    palette = COLOURS if len(names) <= len(COLOURS) else shades(len(names))
+    colours = dict(zip(names, palette, strict=False))
     layered = table.dropna(subset="layer")
     places = [(score, panel) for score in FIELDS for panel in ("by layer", "by context")]
     for axes, (score, panel) in zip(grid, places, strict=True):
-        own = table[(table["score"] == score) & (table["panel"] == panel)]
-        for (name, condition), rows in own.groupby(["subject", "condition"], sort=False):
-            style: dict[str, Any] = {"label": literal(str(name)), "color": colours.get(name)}
-            if condition == "shuffled":
-                style |= {"label": "_", "linestyle": "--", "linewidth": 0.6}
-            elif condition != "clean":
-                style |= SHARED[str(name)]
-            if condition == "shuffled" or (condition == "clean" and len(names) > MOST_BANDS):
-                rows = rows.assign(low=np.nan, high=np.nan)
-            band(axes, rows, "x", "y", marker="o" * (len(rows) == 1), **style)
-        if own.empty:
-            axes.text(0.5, 0.5, "not measured", transform=axes.transAxes, ha="center")
+        rows = table[(table["score"] == score) & (table["panel"] == panel)]
+        _draw_curves(axes, rows, colours)
+        if rows["y"].isna().all():
+            reason = "not measured" if rows.empty else "not determined"
+            axes.text(0.5, 0.5, reason, transform=axes.transAxes, ha="center")
+            axes.set_xticks([])
         elif panel == "by context":
             context_axis(axes)
         elif (layered["x"] == layered["layer"]).all():

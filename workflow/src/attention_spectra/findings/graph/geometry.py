@@ -31,6 +31,7 @@ from attention_spectra.metrics.alignment import explained_share
 from attention_spectra.metrics.arrows import inseparable, lost_to_previous_word
 from attention_spectra.metrics.criteria import compared, judged, over
 from attention_spectra.metrics.curves import curve, level, scores
+from attention_spectra.metrics.frames import explorer_table
 from attention_spectra.metrics.geometry import compression, edges_are_alike, own_word_null
 from attention_spectra.metrics.graph_claims import (
     ALIGNMENT_MARGIN,
@@ -48,6 +49,7 @@ from attention_spectra.metrics.layouts import (
     node_shades,
     reference_layout,
 )
+from attention_spectra.metrics.own_words import is_determined, undetermined_note
 from attention_spectra.metrics.selection import on_searched_layer, selection
 from attention_spectra.metrics.subject import NO_TOKENS, Subject, layer_alignments
 from attention_spectra.metrics.verdicts import Claim, Verdict
@@ -61,7 +63,6 @@ from attention_spectra.plots.lines import (
 )
 from attention_spectra.plots.networks import draw_graph, draw_labelled_graph, frame
 from attention_spectra.plots.theme import GREEN, NULL, PURPLE, RED
-from attention_spectra.report.explorer import explorer_table
 from attention_spectra.synthetic.controls import fading_echo
 
 CONTROL = "previous-token control"
@@ -95,6 +96,16 @@ def _scores(source: Source, subject: Subject) -> pd.DataFrame:
     return pd.DataFrame(dict(zip(SCORES, columns, strict=True)))
 
 
+def _fading_echo_alignments(source: Source) -> Floats:
+    """Each placement's own-word alignment for an echo of many earlier words, at its best decay."""
+    controls, by_decay = source.subject.control, []
+    determined = [is_determined(record, -1, source.target) for record in controls]
+    for decay in DECAYS:
+        states = [fading_echo(record, decay, seed) for seed, record in enumerate(controls)]
+        by_decay.append(np.where(determined, source.alignments(states), np.nan))
+    return max(by_decay, key=lambda alignments: np.nan_to_num(alignments).mean())
+
+
 def geometry_evidence(source: Source) -> pd.DataFrame:
     subject = source.subject
     tried = np.indices(subject.alignments.shape)[1] if subject.searched else subject.layers
@@ -114,12 +125,8 @@ def geometry_evidence(source: Source) -> pd.DataFrame:
     )
     if source.left_out:
         rows = pseudo_values(rows, _scores(source, source.left_out), SCORES)
-    fading = (
-        source.alignments([fading_echo(r, decay, k) for k, r in enumerate(subject.control)])
-        for decay in DECAYS
-    )
     return rows.assign(
-        fading_own_word_alignment=max(fading, key=lambda own: np.nan_to_num(own).mean()),
+        fading_own_word_alignment=_fading_echo_alignments(source),
         control_alignment=source.alignments(subject.control_means()),
         control_compression=[compression(z, subject.graph) for z in subject.control_means()],
         **lost_to_previous_word(subject),
@@ -227,6 +234,8 @@ def _draw_check(axes: Axes, rows: pd.DataFrame, title: str) -> None:
     frame(axes, rows[["x", "y"]].to_numpy(), margin=0.08)
     if rows.empty:
         axes.text(0, 0, "not\nmeasured", ha="center", va="center")
+    elif rows["x"].isna().all():
+        axes.text(0, 0, "not\ndetermined", ha="center", va="center")
     else:
         draw_graph(axes, rows, size=11)
         title += "" if pd.isna(score := rows["alignment"].max()) else f": {score:.2f}"
@@ -308,6 +317,11 @@ def stored_graph(rows: pd.DataFrame) -> Claim:
     lacking = "These records lack own-word states: set `probe.adopt` to false to measure them."
     if not rows["has_tokens"].all():
         lacking = f"{NO_TOKENS.capitalize()}."
+    notes = [undetermined_note(own)]
+    if fading.notna().any():
+        notes.append(
+            f"An echo of many earlier words has an own-word alignment of {fading.mean():.2f}."
+        )
     claim = judged(
         "The graph is in each word's own representation, and is not only an echo of the last word",
         mean_interval(own, SHARE),
@@ -318,7 +332,7 @@ def stored_graph(rows: pd.DataFrame) -> Claim:
             own - fading,
             margin=ALIGNMENT_MARGIN,
         ),
-        note=f"An echo of many earlier words has an own-word alignment of {fading.mean():.2f}.",
+        note=" ".join(filter(None, notes)),
         null=rows["own_null_mean"].mean(),
         control=compared(ECHO, control, own),
         unless=saturated(rows["single_null_99"])
