@@ -1,4 +1,7 @@
-"""Opens a finding's file, and turns it into tables, verdicts and a figure."""
+"""Loads a finding's file, writes its tables and verdicts, and draws its figure.
+
+docs/findings.md describes the parts that such a file has.
+"""
 
 import math
 import re
@@ -15,8 +18,9 @@ from matplotlib.figure import Figure
 from attention_spectra.core.errors import InputError, LacksMeasure, first_line, notice
 from attention_spectra.core.tsv import read_table, write_table
 from attention_spectra.findings.sources import Settings
+from attention_spectra.metrics.criteria import capitalised
 from attention_spectra.metrics.intervals import Interval
-from attention_spectra.metrics.verdicts import Claim, Verdict
+from attention_spectra.metrics.verdicts import Cases, Claim, Verdict
 from attention_spectra.plots.theme import panels
 from attention_spectra.plots.width import fit_to_width
 
@@ -41,34 +45,42 @@ SCOPE = "scope"  # a further column, if only some of the model's blocks were mea
 
 
 def load_finding(file: Path) -> ModuleType:
-    """The package's own findings and the user's are opened alike."""
+    """Import a built-in or a user's finding from its file, and check that it has every part."""
     name = f"finding_{file.stem}"
     finding = sys.modules[name] = ModuleType(name)
     vars(finding).update(__file__=str(file), CLAIMS={}, NEEDS=(), further_tables=lambda _: {})
     try:
-        # Compiled afresh: Python's own cache goes by the date, to the second.
+        # Python's bytecode cache would miss an edit that is made within the same second.
         exec(compile(file.read_bytes(), str(file), "exec"), vars(finding))
     except Exception as error:  # the user's code may raise anything
         problem = f"{type(error).__name__}: {first_line(error)}"
         raise InputError(
             f"the finding {file} cannot be imported ({problem}): correct it"
         ) from error
-    claims = finding.CLAIMS
-    lacks = {
-        "a function `measure(sources, settings)`": callable(getattr(finding, "measure", None)),
-        "a function `draw(table)`": callable(getattr(finding, "draw", None)),
-        "a docstring of three paragraphs: title, question, what is drawn": len(caption(finding))
-        > 2,
-        "`CLAIMS` to map ids such as `my-claim` to functions": isinstance(claims, dict)
-        and all(re.fullmatch(r"[a-z0-9-]+", str(k)) and callable(f) for k, f in claims.items()),
-    }
-    for part, present in lacks.items():
-        if not present:
-            raise InputError(f"the finding {file} needs {part}: see docs/findings.md")
+    if part := _missing_part(finding):
+        raise InputError(f"the finding {file} needs {part}: see docs/findings.md")
     return finding
 
 
+def _missing_part(finding: ModuleType) -> str:
+    """A description of the first part that the finding lacks, or "" if it is complete."""
+    if not callable(getattr(finding, "measure", None)):
+        return "a function `measure(sources, settings)`"
+    if not callable(getattr(finding, "draw", None)):
+        return "a function `draw(table)`"
+    if len(caption(finding)) < 3:
+        return "a docstring of three paragraphs: title, question, what is drawn"
+    has_valid_claims = isinstance(finding.CLAIMS, dict) and all(
+        re.fullmatch(r"[a-z0-9-]+", str(claim_id)) and callable(judge)
+        for claim_id, judge in finding.CLAIMS.items()
+    )
+    if not has_valid_claims:
+        return "`CLAIMS` to map ids such as `my-claim` to functions"
+    return ""
+
+
 def caption(finding: ModuleType) -> list[str]:
+    """The paragraphs of the finding's docstring: its title, its question, and what is drawn."""
     blocks = re.split(r"\n\s*\n", (finding.__doc__ or "").strip())
     return [" ".join(block.split()) for block in blocks]
 
@@ -79,37 +91,49 @@ def tabulate(
     """Write each finding's table, evidence and further tables, and all their verdicts."""
     rows = []
     for name, finding in findings.items():
-        for claim, cases, scope in _judged(name, finding, list(sources), settings, folder):
+        results = _run_finding(name, finding, list(sources), settings, folder)
+        for claim_id, cases, remark in results:
             by_case = {"": cases} if isinstance(cases, Claim) else cases
-            rows += [(name, claim, case, *_cells(own, scope)) for case, own in by_case.items()]
+            for case, claim in by_case.items():
+                labels = {"finding": name, "claim": claim_id, "case": case}
+                rows.append(labels | _claim_columns(claim, remark))
     write_table(folder / "claims.tsv", pd.DataFrame(rows, columns=list(COLUMNS)))
 
 
-def _cells(claim: Claim, scope: str) -> tuple[Any, ...]:
-    found, is_open = claim.measured, claim.verdict == Verdict.INCONCLUSIVE
-    note = claim.note or ("More replicates would narrow the interval." if is_open else "")
-    return (
-        *(claim.statement, found.estimate, found.low, found.high, claim.null, claim.criterion),
-        *(str(claim.verdict), claim.control, len(found.points)),
-        f"{note} {scope}".strip(),
-        " ".join(f"{point:.4g}" for point in found.points),
-    )
+def _claim_columns(claim: Claim, remark: str) -> dict[str, Any]:
+    note = claim.note
+    if not note and claim.verdict == Verdict.INCONCLUSIVE:
+        note = "More replicates would narrow the interval."
+    return {
+        "statement": claim.statement,
+        "measured": claim.measured.estimate,
+        "low": claim.measured.low,
+        "high": claim.measured.high,
+        "null": claim.null,
+        "criterion": claim.criterion,
+        "verdict": str(claim.verdict),
+        "control": claim.control,
+        "replicates": len(claim.measured.points),
+        "note": f"{note} {remark}".strip(),
+        "points": " ".join(f"{point:.4g}" for point in claim.measured.points),
+    }
 
 
-def _judged(
+def _run_finding(
     name: str, finding: ModuleType, sources: list[Any], settings: Settings, folder: Path
-) -> Iterator[tuple[str, Any, str]]:
-    """Each claim's id, its cases, and a remark for their notes."""
+) -> Iterator[tuple[str, Claim | Cases, str]]:
+    """Write one finding's tables. Yield each claim's id, its cases, and a remark for its note."""
     try:
         scope = sources[0].subject.clean[0].require(*finding.NEEDS) if finding.NEEDS else ""
         measured = finding.measure(sources, settings)
         further = finding.further_tables(sources)
-    except LacksMeasure as lack:
-        notice(said := f"`{name}` is not drawn, because {lack}")
-        write_table(folder / "figures" / f"{name}.tsv", pd.DataFrame({NOT_DRAWN: [said]}))
-        open_claim = Claim(said, Interval(math.nan), math.nan, "none", Verdict.NOT_APPLICABLE)
-        reason = f"{str(lack)[0].upper()}{str(lack)[1:]}."
-        yield from ((claim, open_claim, reason) for claim in finding.CLAIMS)
+    except LacksMeasure as error:
+        message = f"`{name}` is not drawn, because {error}"
+        notice(message)
+        write_table(folder / "figures" / f"{name}.tsv", pd.DataFrame({NOT_DRAWN: [message]}))
+        untested = Claim(message, Interval(math.nan), math.nan, "none", Verdict.NOT_APPLICABLE)
+        for claim_id in finding.CLAIMS:
+            yield claim_id, untested, capitalised(f"{error}.")
         return
     if not (isinstance(measured, tuple) and isinstance(measured[0], pd.DataFrame)):
         raise InputError(
@@ -117,25 +141,28 @@ def _judged(
             "table and the evidence (or None)"
         )
     table, evidence = measured
-    table = table.assign(**{SCOPE: scope}) if scope else table
-    for file, own in {f"figures/{name}.tsv": table, **further}.items():
-        if isinstance(own, str):
-            (folder / file).write_text(own, encoding="utf-8")
+    if scope:
+        table = table.assign(**{SCOPE: scope})
+    for file_name, content in {f"figures/{name}.tsv": table, **further}.items():
+        if isinstance(content, str):
+            (folder / file_name).write_text(content, encoding="utf-8")
         else:
-            write_table(folder / file, own)
+            write_table(folder / file_name, content)
     if isinstance(evidence, pd.DataFrame):
         evidence = dict.fromkeys(finding.CLAIMS, evidence)
-    for claim, own in (evidence or {}).items():
-        if claim not in finding.CLAIMS:
+    for claim_id, rows in (evidence or {}).items():
+        if claim_id not in finding.CLAIMS:
             raise InputError(
-                f"the finding {finding.__file__} has evidence for `{claim}`: add it to `CLAIMS`"
+                f"the finding {finding.__file__} has evidence for `{claim_id}`: add it to `CLAIMS`"
             )
-        # A claim is a test on the table as it is stored.
-        write_table(file_of_evidence := folder / "evidence" / f"{claim}.tsv", own)
-        yield claim, finding.CLAIMS[claim](read_table(file_of_evidence)), scope
+        # The evidence is read back, so that a verdict can be reproduced from the stored file.
+        evidence_file = folder / "evidence" / f"{claim_id}.tsv"
+        write_table(evidence_file, rows)
+        yield claim_id, finding.CLAIMS[claim_id](read_table(evidence_file)), scope
 
 
 def drawn(finding: ModuleType, table: pd.DataFrame, width: float | str = "auto") -> Figure:
+    """The finding's figure of `table`, `width` inches wide, or a panel on why there is none."""
     figure = _not_drawn(table) if list(table) == [NOT_DRAWN] else finding.draw(table)
     if not isinstance(width, str):
         fit_to_width(figure, width)

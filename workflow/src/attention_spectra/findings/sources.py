@@ -1,4 +1,8 @@
-"""What a finding is given, and what it returns."""
+"""The `Source` objects that a finding's `measure` is given, and the type of what it returns.
+
+A source opens one subject's stored walks and records on one graph. A subject is a language model,
+the synthetic model, or a file of imported states.
+"""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -42,87 +46,109 @@ class Source:
     record_folders: list[Path]
     seed: int
     control_folders: Sequence[Path] = ()
-    modes: Spectrum | None = None  # if not those of the stationary weighting
-    label_nodes: bool = False
+    modes: Spectrum | None = None  # None stands for the modes of the stationary weighting
+    label_nodes: bool = False  # whether figures show node names instead of the words read
 
     def trials(self, condition: str = "clean") -> list[Trial]:
+        """The words, walks and windows of one condition, for each placement of words on nodes."""
         return load_all(self.walk_folders, Trial, condition)
 
     def records(self, condition: str = "clean") -> list[Record]:
-        """One for each placement."""
+        """The subject's record of one condition, for each placement of words on nodes."""
         return load_all(self.record_folders, Record, condition)
 
     def long_runs(self) -> dict[int, list[Record]]:
-        """The synthetic model's deep runs, by their length, which rises."""
+        """The synthetic model's deep runs, by the length of their walks in ascending order."""
         runs = sorted(self.records("long-*"), key=lambda record: record.walks.size)
-        return {size: list(own) for size, own in groupby(runs, lambda record: record.walks.size)}
+        by_length = groupby(runs, key=lambda record: record.walks.size)
+        return {length: list(records) for length, records in by_length}
 
     def levels(self, name: str) -> list[int]:
-        """The numbers n of the conditions `<name>-<n>`, which rise."""
+        """The numbers n of the stored conditions `<name>-<n>`, in ascending order."""
         files = stored_files(self.record_folders, f"{name}-*")
-        return sorted({int(file.name.partition(".")[0].rpartition("-")[2]) for file in files})
+        conditions = {file.name.partition(".")[0] for file in files}
+        return sorted({int(condition.rpartition("-")[2]) for condition in conditions})
 
     def seed_of(self, purpose: str, trial: Trial) -> int:
+        """A seed that depends only on the run's seed, `purpose`, the graph and the placement."""
         return derive_seed(self.seed, purpose, self.graph.fingerprint, trial.placement)
 
     def controls(self, condition: str = "clean") -> list[Record]:
-        """The previous-token control and the bigram counter, on the same walks."""
+        """Records of the previous-token control's states and the bigram counter's predictions."""
         if stored := load_all(self.control_folders, Record, condition):
             return stored
-        trials = self.trials(condition)
-        return [control_record(self.graph, t, self.seed_of("control", t)) for t in trials]
+        return [
+            control_record(self.graph, trial, self.seed_of("control", trial))
+            for trial in self.trials(condition)
+        ]
 
     @cached_property
     def subject(self) -> Subject:
+        """The clean, shuffled and control records together, with their scored layers."""
         modes = self.modes or spectrum(self.graph)
         control = load_all(self.control_folders, Record, "clean") or self.records("control")
         clean, shuffled = self.records(), self.records("shuffled")
         subject = Subject(self.graph, modes, clean, shuffled, control, self.label_nodes)
-        if self.parameters and clean[1:] and len({record.words for record in clean}) == 1:
-            subject = replace(subject, shared_placement=True)  # the user's own walks
-        for file in (file for folder in self.record_folders for file in folder.glob(SCORING)):
-            scoring = json.loads(file.read_bytes())
-            subject = replace(subject, held_out=self.records("held-out"), **scoring)
+        # A language model's records share one placement only if it read the user's own walks.
+        if self.parameters and len(clean) > 1 and len({record.words for record in clean}) == 1:
+            subject = replace(subject, shared_placement=True)
+        for folder in self.record_folders:
+            if (folder / SCORING).is_file():  # imported states say how they are to be scored
+                scoring = json.loads((folder / SCORING).read_bytes())
+                subject = replace(subject, held_out=self.records("held-out"), **scoring)
         return subject
 
     @cached_property
     def left_out(self) -> Subject | None:
-        """A lone imported walk's last window, less each block, gives its intervals."""
-        parts, layer = self.records("left-out"), self.subject.layers[0]
-        return replace(self.subject, clean=parts, fixed_layer=layer) if parts else None
+        """For a single imported walk, the jackknife's records. Otherwise None.
+
+        Each is of the last window with one block of positions left out.
+        """
+        records = self.records("left-out")
+        if not records:
+            return None
+        return replace(self.subject, clean=records, fixed_layer=self.subject.layers[0])
 
     @cached_property
     def target(self) -> Floats:
+        """The (word, coordinate) layout that the theory predicts."""
         return self.subject.modes.coordinates
 
     def alignments(self, means: Sequence[Floats]) -> Floats:
-        return np.array([subspace_alignment(z, self.target) for z in means])
+        """The alignment of each (word, dimension) array in `means`."""
+        return np.array([subspace_alignment(replicate, self.target) for replicate in means])
 
     def null(self, means: Sequence[Floats]) -> tuple[float, float]:
         """The mean and 99th percentile of these replicates' mean alignment, by chance."""
         if not (self.subject.shared_placement and means):
             return null_of_mean(means, self.target)
-        # The replicates are lucky together, and so is the choice of their layer.
-        null = np.mean([null_of_mean([z], self.target) for z in means], axis=0)
+        # One lucky placement raises all the replicates, so averaging does not narrow the null.
+        null = np.mean([null_of_mean([replicate], self.target) for replicate in means], axis=0)
         if self.subject.searched:
             null = np.maximum(null, self.subject.single_nulls.mean(axis=0))
         return float(null[0]), float(null[1])
 
     def chance(self, means: Sequence[Floats]) -> dict[str, float]:
-        """The same, as the columns of evidence that `beyond_chance` reads."""
-        return dict(zip(("null_mean", "null_99"), self.null(means), strict=True))
+        """The result of `null`, as the evidence columns that `beyond_chance` reads."""
+        mean, percentile = self.null(means)
+        return {"null_mean": mean, "null_99": percentile}
 
     def measures(self) -> pd.DataFrame:
-        """Its rows of `measures.tsv`."""
-        subject = self.subject
-        records = {"clean": subject.clean, "noisy": self.records("noisy")}
-        records |= {"shuffled": subject.shuffled, "control": subject.control}
+        """This subject's rows of `measures.tsv`."""
+        records = {
+            "clean": self.subject.clean,
+            "noisy": self.records("noisy"),
+            "shuffled": self.subject.shuffled,
+            "control": self.subject.control,
+        }
         return measures_table(self.model, self.graph_name, self.graph, self.target, records)
 
 
 def highest_null(sources: Sequence[Source], field: str) -> float:
-    """The highest of the sources' 99th percentiles of mean alignment by chance, for `word_means`
-    or `own_means` in the last window."""
+    """The highest of the sources' 99th percentiles of last-window alignment by chance.
+
+    `field` is `word_means` or `own_means`.
+    """
     percentiles = []
     for source in sources:
         _, percentile = source.null(source.subject.scored_means(source.subject.clean, field=field))
@@ -131,20 +157,29 @@ def highest_null(sources: Sequence[Source], field: str) -> float:
 
 
 def remark_on_words(sources: Sequence[Source]) -> str:
-    """What a figure's heading adds if it names nodes that a language model never read."""
+    """A sentence for the heading of a figure whose node names a model did not read, or ""."""
     models = [source for source in sources if source.parameters and source.label_nodes]
-    read = [set(source.trials("alone")[0].words) for source in models]
-    other = [words for words, s in zip(read, models, strict=True) if words != set(s.graph.words)]
-    if not other:
+    substitutes = []  # the words of each model that did not read the node names
+    for source in models:
+        words = set(source.trials("alone")[0].words)
+        if words != set(source.graph.words):
+            substitutes.append(words)
+    if not substitutes:
         return ""
-    some = f"{len(other)} of the " if len(other) < len(models) else "The "
-    who = some + ("model" if len(models) == 1 else "models")
-    what = "nouns" if set().union(*other) <= set(NOUNS) else "other words"
-    return f". {who} read {what} in place of the node names."
+    if len(substitutes) < len(models):
+        readers = f"{len(substitutes)} of the models"
+    else:
+        readers = "The model" if len(models) == 1 else "The models"
+    kind = "nouns" if set().union(*substitutes) <= set(NOUNS) else "other words"
+    return f". {readers} read {kind} in place of the node names."
 
 
-def load_source(about: Settings, entries: Sequence[Path], seed: int) -> Source | Results:
-    """From entries of the cache, each in the folder of the rule that made it."""
+def load_source(metadata: Settings, entries: Sequence[Path], seed: int) -> Source | Results:
+    """Open a source from its cache entries, each of which lies in a folder named for its rule.
+
+    `metadata` has the names of the `model` and the `graph`, and `label_nodes`. Entries without a
+    graph are the PCA study's, and give its `Results`.
+    """
 
     def made_by(*rules: str) -> list[Path]:
         return [entry for entry in entries if entry.parent.name in rules]
@@ -152,15 +187,16 @@ def load_source(about: Settings, entries: Sequence[Path], seed: int) -> Source |
     if not (graphs := made_by("family_graph", "file_graph")):
         return Results(entries)
     models = [json.loads((entry / "model.json").read_bytes()) for entry in made_by("model")]
+    spectra = made_by("spectrum")
     return Source(
-        about["model"],
-        sum(model["parameters"] for model in models),
-        about["graph"],
-        load(graphs[0] / "graph.npz", Graph),
-        made_by("walks", "experiment_walks"),
-        made_by("records", "synthetic", "imported_states"),
-        seed,
-        made_by("controls"),
-        next((load(entry / "spectrum.npz", Spectrum) for entry in made_by("spectrum")), None),
-        about["label_nodes"],
+        model=metadata["model"],
+        parameters=sum(model["parameters"] for model in models),
+        graph_name=metadata["graph"],
+        graph=load(graphs[0] / "graph.npz", Graph),
+        walk_folders=made_by("walks", "experiment_walks"),
+        record_folders=made_by("records", "synthetic", "imported_states"),
+        seed=seed,
+        control_folders=made_by("controls"),
+        modes=load(spectra[0] / "spectrum.npz", Spectrum) if spectra else None,
+        label_nodes=metadata["label_nodes"],
     )

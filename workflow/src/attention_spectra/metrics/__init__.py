@@ -1,1 +1,1 @@
-"""Record in, table out."""
+"""The measures, intervals and rules for verdicts that findings share. Nothing here draws."""

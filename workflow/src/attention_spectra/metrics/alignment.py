@@ -1,4 +1,9 @@
-"""How well the top principal components of word representations match the graph's low modes."""
+"""Alignment: how well the top principal components of word states match the graph's low modes.
+
+Throughout, `means` is a (word, dimension) array in which a missing word is a row of NaN, and
+`target` is the (word, coordinate) layout that the theory predicts. The functions named for a null
+give the alignment by chance, with the words permuted.
+"""
 
 import math
 from collections.abc import Sequence
@@ -15,19 +20,24 @@ TIE = 1e-6  # of the largest singular value; float32 states resolve no finer
 
 
 def present_words(means: Floats) -> Bools:
+    """A mask of the words that are not missing."""
     return np.asarray(~np.isnan(means).any(axis=1))
 
 
 def principal_axes(rows: Floats) -> tuple[Floats, Floats]:
-    """Left singular vectors and singular values of the centred rows, less those that are zero."""
+    """The centred rows' left singular vectors and singular values, without those that are zero."""
     rows = np.asarray(rows, dtype=np.float64)
     vectors, values, _ = np.linalg.svd(rows - rows.mean(axis=0), full_matrices=False)
-    kept = values > max(TIE * values[0], 1e-12 * np.abs(rows).max())
-    return vectors[:, kept], values[kept]
+    nonzero = values > max(TIE * values[0], 1e-12 * np.abs(rows).max())
+    return vectors[:, nonzero], values[nonzero]
 
 
 def top_components(rows: Floats, count: int) -> Floats:
-    """The top components. A tie at the cut is shared out equally, so that no basis is preferred."""
+    """The top `count` principal components, as columns.
+
+    Components that tie for the last place are all included, with equal shares of the remaining
+    weight, so that no score depends on the basis within the tie.
+    """
     vectors, values = principal_axes(rows)
     if len(values) <= count:
         return vectors
@@ -38,11 +48,14 @@ def top_components(rows: Floats, count: int) -> Floats:
 
 
 def _bases(means: Floats, target: Floats) -> tuple[Floats, Floats] | None:
+    """A basis of the target and as many top components, or None if too few words are present."""
     present = present_words(means)
     if present.sum() < min(3, len(means)):
         return None
     basis, _ = principal_axes(target[present])
-    return (basis, top_components(means[present], basis.shape[1])) if basis.size else None
+    if not basis.size:
+        return None
+    return basis, top_components(means[present], basis.shape[1])
 
 
 def subspace_alignment(means: Floats, target: Floats) -> float:
@@ -54,48 +67,61 @@ def subspace_alignment(means: Floats, target: Floats) -> float:
 
 
 def _permuted_scores(means: Floats, target: Floats, rng: np.random.Generator) -> Floats:
+    """The alignments under many random permutations of the words."""
     if (bases := _bases(means, target)) is None:
         return np.empty(0)
     basis, components = bases
-    # Scores of large subspaces are dear, and hardly vary.
+    # Large subspaces get fewer draws: their scores are expensive, and hardly vary.
     draws = int(np.clip(1e9 / (basis.size * max(components.shape[1], 1)), 20, 2000))
     scores = [((basis.T @ rng.permutation(components)) ** 2).sum() for _ in range(draws)]
     return np.minimum(np.array(scores) / basis.shape[1], 1)
 
 
 def null_of_mean(replicates: Sequence[Floats], target: Floats) -> tuple[float, float]:
-    """The mean and the 99th percentile of the replicates' mean alignment, if each one's words are
-    permuted on their own."""
+    """The mean and 99th percentile of the replicates' mean alignment, by chance.
+
+    Each replicate's words are permuted independently.
+    """
     rng = np.random.default_rng(0)
-    scores = [own for z in replicates if len(own := _permuted_scores(z, target, rng))]
-    if not scores:
+    permuted = [_permuted_scores(means, target, rng) for means in replicates]
+    permuted = [scores for scores in permuted if len(scores)]
+    if not permuted:
         return math.nan, math.nan
-    draws = min(map(len, scores))
-    mean = np.mean([own[:draws] for own in scores], axis=0)
+    draws = min(map(len, permuted))
+    mean = np.mean([scores[:draws] for scores in permuted], axis=0)
     return float(mean.mean()), float(np.quantile(mean, 0.99))
 
 
 def permutation_null(means: Floats, target: Floats) -> tuple[float, float]:
-    """The same for one replicate."""
+    """The mean and 99th percentile of one replicate's alignment, by chance."""
     return null_of_mean([means], target)
 
 
 def best_layer_null(layers: Floats, target: Floats) -> tuple[float, float]:
-    """The mean and 99th percentile of the highest alignment of (layer, word, dimension) means."""
+    """The mean and 99th percentile of the best layer's alignment, by chance.
+
+    `layers` is (layer, word, dimension). Each draw permutes the words alike in all layers.
+    """
     present = present_words(layers[0])
-    if present.sum() < 3 or not (basis := principal_axes(target[present])[0]).size:
+    if present.sum() < 3:
         return math.nan, math.nan
-    (words, count), rng = basis.shape, np.random.default_rng(0)
+    basis, _ = principal_axes(target[present])
+    if not basis.size:
+        return math.nan, math.nan
+    words, count = basis.shape
+    rng = np.random.default_rng(0)
     draws = int(np.clip(1e9 / (basis.size * count), 20, 2000))
     permuted = np.stack([rng.permutation(basis).T for _ in range(draws)]).reshape(-1, words)
-    squares = ((permuted @ top_components(means[present], count)) ** 2 for means in layers)
-    best = np.max([own.reshape(draws, count, -1).sum(axis=(1, 2)) for own in squares], axis=0)
-    scores = np.minimum(best / count, 1)
+    overlaps = []  # (layer, draw)
+    for means in layers:
+        squared_cosines = (permuted @ top_components(means[present], count)) ** 2
+        overlaps.append(squared_cosines.reshape(draws, count, -1).sum(axis=(1, 2)))
+    scores = np.minimum(np.max(overlaps, axis=0) / count, 1)
     return float(scores.mean()), float(np.quantile(scores, 0.99))
 
 
 def explained_share(means: Floats, count: int) -> float:
-    """Of the variance between words, by the top principal components."""
+    """The share of the variance between words that the top `count` components explain."""
     if not present_words(means).any():
         return math.nan
     variances = principal_axes(means[present_words(means)])[1] ** 2
@@ -103,7 +129,7 @@ def explained_share(means: Floats, count: int) -> float:
 
 
 def _as_array(values: Any) -> Floats:
-    """NumPy alone takes no tensor that has a gradient, lies on a card or is in bfloat16."""
+    """Convert to float64, even a tensor that has a gradient, is on a GPU or is in bfloat16."""
     if hasattr(values, "detach"):
         return np.asarray(values.detach().cpu().double())
     if isinstance(values, list | tuple):
@@ -145,5 +171,6 @@ def alignment(representations: Any, graph: Graph) -> Any:
     if np.isinf(means).any():
         raise InputError("representations: some values are infinite; compute them in float32")
     target = spectrum(graph).coordinates
-    scores = [subspace_alignment(z, target) for z in means.reshape(-1, *means.shape[-2:])]
+    matrices = means.reshape(-1, *means.shape[-2:])
+    scores = [subspace_alignment(matrix, target) for matrix in matrices]
     return scores[0] if means.ndim == 2 else np.reshape(scores, means.shape[:-2])

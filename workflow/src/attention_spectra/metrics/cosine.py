@@ -1,4 +1,7 @@
-"""How close training gets to a direction, or to a subspace of tied directions."""
+"""How close the PCA study's training runs get to their target direction, by absolute cosine.
+
+Where eigenvalues tie, the target is a subspace, and the cosine is that of the angle to it.
+"""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -11,16 +14,19 @@ from scipy import special
 from attention_spectra.core.arrays import Floats
 from attention_spectra.core.errors import notice
 
-Trajectory = tuple[Any, ...]  # steps, states (step, run, d) and the target
+Trajectory = tuple[Any, ...]  # the steps, the (step, run, d) states, and the target
 
 
 def absolute_cosine(states: Floats, target: Floats) -> Floats:
-    """`target` has unit rows: (run, d), or (run, tied, d) for a subspace. A state that has
-    diverged, and so is NaN, scores 0: leaving it out would flatter the rest."""
+    """The absolute cosine of each run's states with its target.
+
+    `target` has unit rows, and is (run, d), or (run, tied, d) for a subspace. A state that has
+    diverged to NaN scores 0, because leaving it out would make training look better than it is.
+    """
     basis = target[:, None] if target.ndim == 2 else target
-    inside = np.linalg.norm((basis @ states[..., None])[..., 0], axis=-1)
+    projected = np.linalg.norm((basis @ states[..., None])[..., 0], axis=-1)
     with np.errstate(invalid="ignore"):
-        return np.nan_to_num(inside / np.linalg.norm(states, axis=-1)).clip(max=1)
+        return np.nan_to_num(projected / np.linalg.norm(states, axis=-1)).clip(max=1)
 
 
 def random_cosine(dimension: int) -> float:
@@ -29,20 +35,24 @@ def random_cosine(dimension: int) -> float:
 
 
 def quartiles(values: Floats, name: str) -> dict[str, Any]:
-    """The median over the last axis under `name`, and the middle half as `low` and `high`."""
-    return dict(zip((name, "low", "high"), np.quantile(values, [0.5, 0.25, 0.75], -1), strict=True))
+    """Columns for a table: the last axis's median as `name`, its quartiles as `low` and `high`."""
+    median, low, high = np.quantile(values, [0.5, 0.25, 0.75], axis=-1)
+    return {name: median, "low": low, "high": high}
 
 
 def cosine_curves(paths: Mapping[Any, Trajectory], by: Sequence[str]) -> pd.DataFrame:
-    """Each path's key under the columns `by`, then `step`, `cosine`, its band over runs, and how
-    many of the `runs` have `diverged`."""
+    """A row for each trajectory and step, with the median `cosine` over runs and its quartiles.
+
+    The parts of a trajectory's key go in the columns that `by` names. The columns `diverged` and
+    `runs` count the runs that have diverged, and all runs.
+    """
     curves = []
     for key, (steps, states, target) in paths.items():
         labels = dict(zip(by, key, strict=True))
         diverged, runs = np.isnan(states).any(-1).sum(-1), states.shape[1]
         if diverged[-1]:
-            which = ", ".join(map(str, key))
-            notice(f"{diverged[-1]} of {runs} runs diverged and score 0 ({which}): lower the step")
+            case = ", ".join(map(str, key))
+            notice(f"{diverged[-1]} of {runs} runs diverged and score 0 ({case}): lower the step")
         band = quartiles(absolute_cosine(states, target), "cosine")
         counts = {"diverged": diverged, "runs": runs}
         curves.append(pd.DataFrame({**labels, "step": steps, **band, **counts}))
@@ -51,7 +61,7 @@ def cosine_curves(paths: Mapping[Any, Trajectory], by: Sequence[str]) -> pd.Data
 
 
 def alignment_table(head: str, paths: Mapping[Any, Trajectory]) -> pd.DataFrame:
-    """Curves by method and case, with a random direction's score as `null`."""
+    """One head's `cosine_curves` by method and case, with a random direction's cosine as `null`."""
     dimension = next(iter(paths.values()))[1].shape[-1]
     named = {(head, *key): path for key, path in paths.items()}
     return cosine_curves(named, ["head", "method", "case"]).assign(null=random_cosine(dimension))
@@ -66,9 +76,13 @@ def end_cosines(path: Trajectory) -> tuple[Floats, Floats]:
 def final_cosines(
     exact: Trajectory, sampled: Trajectory, control: Trajectory | None = None
 ) -> pd.DataFrame:
-    """Where each run ends, by descent on the closed form and by SGD. Without a `control` path,
-    the control is where SGD began. The null is a random direction."""
-    (before, after), dimension = end_cosines(sampled), sampled[1].shape[-1]
+    """Each run's final cosine after descent on the closed form (`exact`) and after SGD (`sampled`).
+
+    The column `control` is the final cosine of that trajectory or, without one, the cosine before
+    SGD. The column `null` is that of a random direction.
+    """
+    before, after = end_cosines(sampled)
+    dimension = sampled[1].shape[-1]
     return pd.DataFrame(
         {
             "exact": end_cosines(exact)[1],

@@ -1,4 +1,4 @@
-"""Builds a claim from conditions, each of which holds an interval against a threshold.
+"""Builds a claim from conditions, each of which compares an interval with a threshold.
 
 State each condition once, with `over` or `under`. `judged` derives from them the claim's criterion,
 its verdict, and a note that explains any verdict but `holds`. `compared` adds a control.

@@ -1,4 +1,7 @@
-"""Rows that a figure draws as lines: `panel`, `series`, `x`, `y`, and a band `low` to `high`."""
+"""Makes the rows of a figure's table that `plots.lines` draws as lines and points.
+
+The columns are `panel`, `series`, `x`, `y`, and the ends of a 95% interval, `low` and `high`.
+"""
 
 from collections.abc import Mapping
 
@@ -8,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from attention_spectra.metrics.intervals import ANY, Range, mean_interval
 
-REPLICATES = ", replicates"
+REPLICATES = ", replicates"  # added to a panel's name in the rows of single replicates
 
 
 def curve(
@@ -32,7 +35,7 @@ def curve(
 def level(
     panel: str, series: str, x: ArrayLike, replicates: ArrayLike, within: Range = ANY
 ) -> pd.DataFrame:
-    """A value that does not depend on x, drawn across its range."""
+    """A horizontal line across the range of `x`, at the mean of `replicates`."""
     values = np.asarray(replicates, dtype=float).reshape(-1, 1)
     return curve(panel, series, [np.min(x), np.max(x)], np.repeat(values, 2, axis=1), within)
 
@@ -42,13 +45,13 @@ def dotted(
 ) -> pd.DataFrame:
     """A `curve`, and the replicates themselves in the panel `<panel>, replicates`."""
     values = np.atleast_2d(np.asarray(replicates, dtype=float))
-    each = {"x": np.tile(np.asarray(x), len(values)), "y": values.ravel()}
-    dots = pd.DataFrame({"panel": panel + REPLICATES, "series": series, **each})
+    points = {"x": np.tile(np.asarray(x), len(values)), "y": values.ravel()}
+    dots = pd.DataFrame({"panel": panel + REPLICATES, "series": series, **points})
     return pd.concat([curve(panel, series, x, values, within), dots.dropna()])
 
 
 def scores(panel: str, by_name: Mapping[str, ArrayLike], within: Range = ANY) -> pd.DataFrame:
-    """Named sets of replicates, side by side."""
+    """A `dotted` point for each named set of replicates, at x = 0, 1, 2 and so on."""
     return pd.concat(
         dotted(panel, name, [place], np.asarray(values, dtype=float).reshape(-1, 1), within)
         for place, (name, values) in enumerate(by_name.items())

@@ -10,9 +10,10 @@ from attention_spectra.metrics.alignment import present_words
 
 
 def mode_power(means: Floats, modes: Spectrum) -> Floats:
-    """‖Zᵀ D^1/2 f_i‖² for each mode, with mode 1, a common offset, set to 0.
+    """The power ‖Zᵀ D^1/2 f_i‖² of the word means Z in each mode f_i.
 
-    A missing word is put at the others' weighted mean, where it adds to no mode.
+    The first mode is an offset that all words share, and its power is set to 0. A missing word is
+    put at the others' weighted mean, where it adds to no mode.
     """
     if not (present := present_words(means)).any():
         return np.zeros(len(means))
@@ -24,13 +25,13 @@ def mode_power(means: Floats, modes: Spectrum) -> Floats:
 
 
 def relative_energy(means: Floats, graph: Graph) -> float:
-    """The mean squared length of an edge over that between any two words: 1 by chance."""
+    """The mean squared distance between neighbours over that between any two words: 1 by chance."""
     present = present_words(means)
-    edges = squareform(graph.flow[np.ix_(present, present)], checks=False)
-    squares = pdist(means[present], "sqeuclidean")
-    return (
-        float(edges @ squares / edges.sum() / squares.mean()) if (edges * squares).any() else np.nan
-    )
+    edge_weights = squareform(graph.flow[np.ix_(present, present)], checks=False)
+    squared_distances = pdist(means[present], "sqeuclidean")
+    if not (edge_weights * squared_distances).any():
+        return np.nan
+    return float(edge_weights @ squared_distances / edge_weights.sum() / squared_distances.mean())
 
 
 def low_log_odds(power: Floats, modes: Spectrum) -> Floats:

@@ -21,7 +21,7 @@ POSITIVE: Range = (0.0, math.inf)
 
 @dataclass(frozen=True)
 class Interval:
-    """The bounds are NaN where there are too few replicates to say."""
+    """An estimate and its 95% interval. The bounds are NaN if there are too few replicates."""
 
     estimate: float
     low: float = math.nan
@@ -35,12 +35,13 @@ def _known(replicates: ArrayLike) -> Floats:
 
 
 def mean_interval(replicates: ArrayLike, within: Range = ANY) -> Interval:
-    """Student's interval for the mean. Missing replicates are left out.
+    """The mean and Student's t interval for it. Replicates that are NaN are left out.
 
-    It is cut to the range `within`, which loses no coverage, for the true mean lies there.
+    The interval is cut to the range `within`. That loses no coverage, as the true mean lies there.
     """
     values = _known(replicates)
-    mean, points = float(values.mean()) if len(values) else math.nan, tuple(values.tolist())
+    mean = float(values.mean()) if len(values) else math.nan
+    points = tuple(values.tolist())
     if len(values) < FEWEST_REPLICATES:
         return Interval(mean, points=points)
     margin = special.stdtrit(len(values) - 1, 0.975) * values.std(ddof=1) / math.sqrt(len(values))
@@ -49,7 +50,7 @@ def mean_interval(replicates: ArrayLike, within: Range = ANY) -> Interval:
 
 
 def median_interval(replicates: ArrayLike) -> Interval:
-    """The sign test's interval for the median. It takes six replicates to reach 95%."""
+    """The median and the sign test's interval for it, which needs six replicates to reach 95%."""
     values = np.sort(_known(replicates))
     if not len(values):
         return Interval(math.nan)
@@ -59,7 +60,7 @@ def median_interval(replicates: ArrayLike) -> Interval:
 
 
 def ratio_interval(ratios: ArrayLike) -> Interval:
-    """For the geometric mean of positive factors."""
+    """The geometric mean of the positive, finite `ratios`, and its interval."""
     values = np.asarray(ratios, dtype=float)
     logs = mean_interval(np.log(values[np.isfinite(values) & (values > 0)]))
     estimate, low, high = np.exp([logs.estimate, logs.low, logs.high]).tolist()
@@ -67,7 +68,7 @@ def ratio_interval(ratios: ArrayLike) -> Interval:
 
 
 def log_log_slope(x: ArrayLike, y: ArrayLike) -> float:
-    """The least-squares exponent, from the points where both are positive."""
+    """The least-squares slope of log y on log x, from the points where both are positive."""
     xs, ys = np.asarray(x, dtype=float), np.asarray(y, dtype=float)
     usable = (xs > 0) & (ys > 0)
     if len(np.unique(xs[usable])) < 2:
@@ -76,9 +77,10 @@ def log_log_slope(x: ArrayLike, y: ArrayLike) -> float:
 
 
 def every_run(errors: ArrayLike) -> Interval:
-    """The median and the whole range, for what is claimed of every Σ."""
+    """The median with the whole range as its interval, for a claim that must hold in every run."""
     values = np.asarray(errors, dtype=float)
-    median, points = float(np.median(values)) if len(values) else math.nan, tuple(values.tolist())
+    median = float(np.median(values)) if len(values) else math.nan
+    points = tuple(values.tolist())
     if len(values) < FEWEST_REPLICATES:
         return Interval(median, points=points)
     return Interval(median, float(values.min()), float(values.max()), points)
@@ -87,9 +89,11 @@ def every_run(errors: ArrayLike) -> Interval:
 def pseudo_values(
     whole: pd.DataFrame, left_out: pd.DataFrame, columns: Sequence[str]
 ) -> pd.DataFrame:
-    """Rows whose mean is the one row of `whole`, and whose standard error is the jackknife's.
+    """Jackknife replicates for a single walk, whose mean is the score of its whole window.
 
-    Scoring each block alone would be biased low, because a short block misses words.
+    `whole` has one row, and `left_out` has a row for each block of positions, scored without that
+    block. The result's `columns` have the jackknife's standard error. Scoring each block alone
+    would be biased low, because a short block misses words.
     """
     rows = whole.loc[whole.index.repeat(len(left_out))].reset_index(drop=True)
     for name in columns:

@@ -1,4 +1,8 @@
-"""Positions in the plane for drawing a graph. Rotations here serve the eye, and no score."""
+"""Positions in the plane for drawing a graph, from the theory or from a model's word means.
+
+Layouts are rotated to resemble the theory's, so that panels are easy to compare. No score depends
+on those rotations.
+"""
 
 import numpy as np
 import pandas as pd
@@ -10,15 +14,21 @@ from attention_spectra.metrics.alignment import present_words, principal_axes
 
 
 def _two_columns(columns: Floats) -> Floats:
+    """Pad with columns of zeros until there are at least two."""
     return np.pad(columns, [(0, 0), (0, max(0, 2 - columns.shape[1]))])
 
 
 def reference_layout(graph: Graph, modes: Spectrum) -> Floats:
-    """The theory's coordinates. Where f_2 and f_3 tie, turned so that edges run level."""
+    """The theory's first two coordinates for each node.
+
+    Where f_2 and f_3 tie, any rotation is as good, so the one is taken whose edges are nearest to
+    horizontal and vertical.
+    """
     plane = _two_columns(modes.coordinates)[:, :2]
     points = (plane - plane.mean(axis=0)) @ np.array([1, 1j])
     if any(1 in tie and 2 in tie for tie in modes.ties):
         source, target = np.nonzero(graph.flow)
+        # The fourth power maps all four axis directions to the same angle.
         fourfold = ((points[source] - points[target]) ** 4).sum() / (np.abs(points) ** 4).sum()
         if abs(fourfold) > 1e-6:  # otherwise the angle is rounding error
             points = points * np.exp(-0.25j * np.angle(fourfold))
@@ -32,7 +42,7 @@ def turn_towards(columns: Floats, reference: Floats) -> Floats:
 
 
 def matched(columns: Floats, reference: Floats) -> Floats:
-    """Centred, turned towards the reference, and at unit root-mean-square radius."""
+    """A view of `columns` that is centred, turned towards `reference`, and of RMS radius 1."""
     centred = _two_columns(columns - columns.mean(axis=0))
     plane = centred @ turn_towards(centred, reference)
     return np.asarray(plane / (np.sqrt((plane**2).sum(axis=1).mean()) or 1))
@@ -50,12 +60,14 @@ def component_layout(means: Floats, reference: Floats, count: int, skip: int = 0
 def graph_rows(
     panel: str, graph: Graph, layout: Floats, labels: tuple[str, ...], shade: Floats
 ) -> pd.DataFrame:
-    """A row for each node and each edge, which is an `arrow` if it goes one way. `shade` colours
-    a node alike in every panel."""
+    """The rows that draw a graph: one for each node and each edge.
+
+    An edge that goes only one way has the mark `arrow`. `shade` gives each node its colour.
+    """
     nodes = {"mark": "node", "label": labels, "x": layout[:, 0], "y": layout[:, 1], "shade": shade}
     source, target = np.nonzero(np.triu(graph.flow, 1))
     backward = graph.adjacency[source, target] == 0
-    source, target = np.where(backward, [target, source], [source, target])
+    source, target = np.where(backward, target, source), np.where(backward, source, target)
     marks = np.where(graph.adjacency[target, source] > 0, "edge", "arrow")
     ends = np.hstack([layout[source], layout[target]])
     edges = pd.DataFrame(ends, columns=["x", "y", "x_end", "y_end"]).assign(mark=marks).dropna()
@@ -65,6 +77,6 @@ def graph_rows(
 
 
 def node_shades(reference: Floats) -> Floats:
-    """From 0 to 1 across the reference layout, at a slant so that a lattice's nodes all differ."""
+    """A shade from 0 to 1 for each node, rising at a slant so that a lattice's nodes all differ."""
     across = (reference @ np.array([1, 0.26])).round(9)
     return np.asarray((across - across.min()) / (np.ptp(across) or 1))

@@ -1,4 +1,4 @@
-"""What an intervention leaves of a model's predictions and geometry."""
+"""Scores a model's predictions and geometry under an intervention, such as ablating heads."""
 
 from collections.abc import Sequence
 
@@ -17,14 +17,18 @@ OUTCOMES = {
 
 
 def outcomes(intact: Subject, records: Sequence[Record]) -> pd.DataFrame:
-    """A row for each placement, from the last window and the intact model's scored layer."""
+    """Each record's `OUTCOMES` in the last window, at the intact model's scored layer."""
 
-    def aligned(field: str) -> list[float] | float:
+    def alignments(field: str) -> list[float] | float:
         if any(getattr(record, field) is None for record in records):
             return float("nan")
-        means = intact.scored_means(records, field=field)
-        return [subspace_alignment(z, intact.modes.coordinates) for z in means]
+        placements = intact.scored_means(records, field=field)
+        return [subspace_alignment(means, intact.modes.coordinates) for means in placements]
 
-    accuracy = [window_accuracy(record)[-1] for record in records]
-    columns = accuracy, aligned("word_means"), aligned("own_means")
-    return pd.DataFrame(dict(zip(OUTCOMES, columns, strict=True)))
+    return pd.DataFrame(
+        {
+            "accuracy": [window_accuracy(record)[-1] for record in records],
+            "alignment": alignments("word_means"),
+            "own_word_alignment": alignments("own_means"),
+        }
+    )

@@ -1,7 +1,7 @@
-"""What a model predicts: its errors on a noisy walk, and its probability on neighbours."""
+"""Scores a model's next-word predictions: their accuracy, and their errors on a noisy walk."""
 
 from collections.abc import Sequence
-
+from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
@@ -9,35 +9,42 @@ from attention_spectra.core.arrays import Bools, Floats, Ints
 from attention_spectra.core.record import Record
 from attention_spectra.graphs.graph import Graph
 
-ERROR_WINDOW = 500
+ERROR_WINDOW = 500  # the paper counts errors over this many steps
 
 
 def _off_graph(graph: Graph, current: Ints, following: Ints) -> Bools:
     return np.asarray((following < 0) | ~graph.steps[current, following])
 
 
-def transition_errors(graph: Graph, record: Record) -> tuple[Bools, Bools]:
-    """For each step after the opening list: did the input, and the prediction, leave the graph?"""
-    walk, predicted = (
-        row[0, len(graph.words) :] for row in (record.walks, record.measured("predictions"))
+class Errors(NamedTuple):
+    """For each step of a walk after its opening list, whether it left the graph's edges."""
+
+    of_input: Bools  # the step that the walk took
+    of_prediction: Bools  # the step to the model's likeliest next token
+
+
+def transition_errors(graph: Graph, record: Record) -> Errors:
+    """Where the record's first walk, and where the model's predictions, leave the graph."""
+    walk = record.walks[0, len(graph.words) :]
+    predicted = record.measured("predictions")[0, len(graph.words) :]
+    return Errors(
+        _off_graph(graph, walk[:-1], walk[1:]), _off_graph(graph, walk[:-1], predicted[:-1])
     )
-    return _off_graph(graph, walk[:-1], walk[1:]), _off_graph(graph, walk[:-1], predicted[:-1])
 
 
 def error_window(graph: Graph, record: Record) -> int:
-    """The paper's 500 steps, or half of a shorter walk."""
+    """The number of steps over which errors are counted: 500, or half of a shorter walk."""
     return min(ERROR_WINDOW, (record.walks.shape[1] - len(graph.words)) // 2)
 
 
 def window_accuracy(record: Record) -> Floats:
     """The mean probability on the current word's neighbours, in each window."""
-    return np.array(
-        [record.measured("neighbour_probability")[:, a:b].mean() for a, b in record.windows]
-    )
+    probability = record.measured("neighbour_probability")
+    return np.array([probability[:, start:stop].mean() for start, stop in record.windows])
 
 
 def chance_accuracy(graph: Graph) -> float:
-    """Of a guess spread evenly over the graph's words."""
+    """The accuracy of a guess that is spread evenly over the graph's words."""
     return float(graph.degrees @ graph.steps.mean(axis=1) / graph.degrees.sum())
 
 
@@ -47,18 +54,25 @@ def denoising_evidence(
     bigram: Sequence[Record] = (),
     clean: Sequence[Record] = (),
 ) -> pd.DataFrame:
+    """Each placement's errors at the end of its noisy walk: the input's and the model's.
+
+    `bigram` has the bigram counter's records of the same walks, and `clean` the model's records of
+    clean walks. Without them, their columns are NaN.
+    """
     width = error_window(graph, noisy[0])
 
-    def last(records: Sequence[Record], side: int) -> list[int]:
-        return [int(transition_errors(graph, record)[side][-width:].sum()) for record in records]
+    def prediction_errors(records: Sequence[Record]) -> list[int]:
+        errors = [transition_errors(graph, record).of_prediction for record in records]
+        return [int(steps[-width:].sum()) for steps in errors]
 
+    input_errors = [transition_errors(graph, record).of_input for record in noisy]
     return pd.DataFrame(
         {
             "placement": range(len(noisy)),
             "window": width,
-            "input_errors": last(noisy, 0),
-            "model_errors": last(noisy, 1),
-            "bigram_errors": last(bigram, 1) or np.nan,
-            "clean_errors": last(clean, 1) or np.nan,
+            "input_errors": [int(steps[-width:].sum()) for steps in input_errors],
+            "model_errors": prediction_errors(noisy),
+            "bigram_errors": prediction_errors(bigram) or np.nan,
+            "clean_errors": prediction_errors(clean) or np.nan,
         }
     )

@@ -1,8 +1,9 @@
-"""What it costs to choose a layer among records whose words stand on the same nodes.
+"""Corrects a claim for the choice of its layer, when all records share one placement of words.
 
-A layer in which the words' fixed vectors happen to lie like the graph looks as good on held-out
-positions, or on another walk, as on the data that judges it. Only another placement would expose
-it. So chance is that of the best layer, with the words permuted alike in all layers.
+That is so for imported states and for the user's own walks. If the words' fixed vectors happen to
+resemble the graph in some layer, that layer looks just as good on held-out positions or on another
+walk. Only another placement would expose it. So the chance level must be that of the best layer,
+with the words permuted alike in all layers.
 """
 
 from dataclasses import replace
@@ -15,7 +16,7 @@ from attention_spectra.metrics.verdicts import Claim, Verdict
 
 
 def selection(subject: Subject) -> dict[str, Any]:
-    """Columns of evidence, for `on_searched_layer`."""
+    """The evidence columns that `on_searched_layer` reads, or none if no correction is needed."""
     if not subject.searched:
         return {}
     return {
@@ -25,19 +26,19 @@ def selection(subject: Subject) -> dict[str, Any]:
     }
 
 
-def on_searched_layer(claim: Claim, rows: pd.DataFrame, paid: bool = False) -> Claim:
-    """The claim, with a note on how its layer was chosen. Unless its own null has `paid` for that
-    choice, it cannot hold at a layer that is no better than the best by chance."""
+def on_searched_layer(claim: Claim, rows: pd.DataFrame, corrected_null: bool = False) -> Claim:
+    """Add a note on how the claim's layer was chosen, and withhold a verdict that could be luck.
+
+    A claim cannot hold at a layer whose alignment is no better than the best layer's by chance.
+    Pass `corrected_null` if the claim's own test already allows for the choice of layer.
+    """
     if "searched_layers" not in rows:
         return claim
-    about, verdict = rows.iloc[0], claim.verdict
-    where = "held-out positions" if about["held_out"] else "the data that judges it"
-    said = (
-        f"Layer {rows['layer'].mode()[0]} is the best of {about['searched_layers']} on {where}"
-        + ", and chance is that of the best layer" * paid
-        + "."
-    )
-    if verdict == Verdict.HOLDS and not (paid or about["stands_out"]):
+    search, verdict = rows.iloc[0], claim.verdict
+    data = "held-out positions" if search["held_out"] else "the data that judges it"
+    note = f"Layer {rows['layer'].mode()[0]} is the best of {search['searched_layers']} on {data}"
+    note += ", and chance is that of the best layer." if corrected_null else "."
+    if verdict == Verdict.HOLDS and not (corrected_null or search["stands_out"]):
         verdict = Verdict.INCONCLUSIVE
-        said += " Its alignment is within chance, so that choice alone could give this result."
-    return replace(claim, verdict=verdict, note=f"{claim.note} {said}".strip())
+        note += " Its alignment is within chance, so that choice alone could give this result."
+    return replace(claim, verdict=verdict, note=f"{claim.note} {note}".strip())

@@ -1,4 +1,8 @@
-"""The one rule: an interval wholly meets a criterion, wholly misses it, or does not decide."""
+"""Claims and their verdicts.
+
+A criterion holds if a statistic's whole interval meets it, fails if the whole interval misses it,
+and is otherwise inconclusive. `metrics.criteria` builds claims from such conditions.
+"""
 
 import math
 from dataclasses import dataclass
@@ -8,7 +12,7 @@ import pandas as pd
 
 from attention_spectra.metrics.intervals import Interval
 
-EXACT = 1e-6
+EXACT = 1e-6  # smaller differences count as rounding error
 
 
 class Verdict(StrEnum):
@@ -20,9 +24,10 @@ class Verdict(StrEnum):
 
 @dataclass(frozen=True)
 class Claim:
-    """A row of `claims.tsv`, less its id and subject. `null` and `control` are NaN if it has none.
+    """A row of `claims.tsv`, without its id and subject.
 
-    The null is the value by chance, and the control's that of a stand-in without the effect.
+    `null` is the statistic's value by chance, and `control` its value for a control that lacks the
+    claimed effect. Either is NaN if the claim has none.
     """
 
     statement: str
@@ -35,27 +40,30 @@ class Claim:
 
 
 def above(interval: Interval, threshold: float) -> Verdict:
+    """The verdict on whether the whole interval lies above `threshold`."""
     if interval.low > threshold:
         return Verdict.HOLDS
     return Verdict.FAILS if interval.high <= threshold else Verdict.INCONCLUSIVE
 
 
 def below(interval: Interval, threshold: float) -> Verdict:
+    """The verdict on whether the whole interval lies below `threshold`."""
     if interval.high < threshold:
         return Verdict.HOLDS
     return Verdict.FAILS if interval.low >= threshold else Verdict.INCONCLUSIVE
 
 
 def all_of(*verdicts: Verdict) -> Verdict:
-    """One failed condition fails the claim; one undecided condition leaves it open."""
+    """The verdict of several conditions together: the worst of theirs."""
     for verdict in (Verdict.NOT_APPLICABLE, Verdict.FAILS, Verdict.INCONCLUSIVE):
         if verdict in verdicts:
             return verdict
     return Verdict.HOLDS
 
 
-Cases = dict[str, Claim]  # of one claim, by name
+Cases = dict[str, Claim]  # the cases of one claim, by name
 
 
 def cases_of(table: pd.DataFrame, column: str) -> list[tuple[str, pd.DataFrame]]:
+    """Each value of `column` as text, with its rows, in order of first appearance."""
     return [(str(name), rows) for name, rows in table.groupby(column, sort=False)]

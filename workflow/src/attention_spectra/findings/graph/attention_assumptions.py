@@ -50,38 +50,45 @@ STYLES: dict[str, Style] = {
 
 
 def _by_head(records: list[Record], name: str) -> Floats:
-    """(placement, head, query)."""
+    """One of `MEASURES` as (placement, head, query), for all heads whose attention is known."""
     values = np.array([record.measured(MEASURES[name]) for record in records])
-    followed = ~np.isnan(records[0].measured("attention_share")[..., 0])
-    return np.where(np.isfinite(values), values, np.nan)[:, followed]
+    has_attention = ~np.isnan(records[0].measured("attention_share")[..., 0])
+    return np.where(np.isfinite(values), values, np.nan)[:, has_attention]
 
 
 def head_slopes(records: list[Record], name: str) -> Floats:
-    """(placement, head)."""
-    positions = records[0].measured("query_positions") + 1
-    return np.array([[log_log_slope(positions, y) for y in own] for own in _by_head(records, name)])
+    """The log–log slope of one of `MEASURES` against position, as (placement, head)."""
+    positions, slopes = records[0].measured("query_positions") + 1, []
+    for heads in _by_head(records, name):
+        slopes.append([log_log_slope(positions, values) for values in heads])
+    return np.array(slopes)
 
 
-def _quantile(values: Floats, share: float) -> Floats:
-    """Over axis 1, of the values that are known."""
-    return np.array([pd.DataFrame(own).quantile(share).to_numpy() for own in values]).squeeze()
+def _quantile_of_heads(values: Floats, quantile: float) -> Floats:
+    """Each placement's quantile over heads, of (placement, head, …) `values`, ignoring NaN."""
+    quantiles = [pd.DataFrame(heads).quantile(quantile).to_numpy() for heads in values]
+    return np.array(quantiles).squeeze()
 
 
 def measure(sources: list[Source], _settings: Settings) -> Findings:
-    subject, curves, evidence = sources[0].subject, [], {}
+    subject, curves, evidence = sources[0].subject, {}, {}
     positions, grid = subject.clean[0].measured("query_positions") + 1, np.linspace(-1, 1, 41)
-    for name, symbol, share in (("niceness", "ψ", 0.9), ("reflection", "distance", 0.5)):
+    for name, symbol, judged_quantile in (("niceness", "ψ", 0.9), ("reflection", "distance", 0.5)):
         values, slopes = _by_head(subject.clean, name), head_slopes(subject.clean, name)
-        for series, at in (("median head", 0.5), ("90th percentile", 0.9)):
-            curves.append(curve(name, series, positions, _quantile(values, at), POSITIVE))
-        curves.append(curve("slopes", symbol, grid, (slopes[..., None] < grid).mean(axis=1), SHARE))
-        evidence[name] = np.ravel(_quantile(slopes, share))
-        evidence[f"shuffled_{name}"] = np.ravel(
-            _quantile(head_slopes(subject.shuffled, name), share)
-        )
-    guide = curves[3]["y"].iloc[0] * np.sqrt(positions[0] / positions)
-    curves.append(curve("reflection", "the theorem's rate", positions, guide))
-    return pd.concat(curves), pd.DataFrame(evidence).assign(words=len(subject.graph.words))
+        for series, quantile in (("median head", 0.5), ("90th percentile", 0.9)):
+            by_position = _quantile_of_heads(values, quantile)
+            curves[name, series] = curve(name, series, positions, by_position, POSITIVE)
+        share_below = (slopes[..., None] < grid).mean(axis=1)
+        curves["slopes", symbol] = curve("slopes", symbol, grid, share_below, SHARE)
+        shuffled = head_slopes(subject.shuffled, name)
+        evidence[name] = np.ravel(_quantile_of_heads(slopes, judged_quantile))
+        evidence[f"shuffled_{name}"] = np.ravel(_quantile_of_heads(shuffled, judged_quantile))
+    height = curves["reflection", "median head"]["y"].iloc[0]
+    rate = height * np.sqrt(positions[0] / positions)
+    table = pd.concat(
+        [*curves.values(), curve("reflection", "the theorem's rate", positions, rate)]
+    )
+    return table, pd.DataFrame(evidence).assign(words=len(subject.graph.words))
 
 
 def draw(table: pd.DataFrame) -> Figure:
@@ -100,29 +107,34 @@ def draw(table: pd.DataFrame) -> Figure:
     return figure
 
 
-def _assumption(rows: pd.DataFrame, name: str, statement: str, whose: str, bound: float) -> Claim:
-    slope = mean_interval(rows[name])
+def attention_nice(rows: pd.DataFrame) -> Claim:
+    slope = mean_interval(rows["niceness"])
+    name = "the log–log slope of ψ in the position, at the 90th percentile of heads,"
     return judged(
-        statement,
+        "Sinks aside, heads do not dwell on the start of the text: they are nice",
         slope,
-        under(f"{whose} is below {shown(bound)}", slope, bound),
-        null=float(name == "niceness"),
-        control=compared("shuffled walk", rows[f"shuffled_{name}"], rows[name], higher=False),
-        unless="Any attention on so few words is a mixture of the paper's types."
-        * bool(name == "reflection" and rows["words"].max() <= 3),
+        under(f"{name} is below {shown(NICE_SLOPE)}", slope, NICE_SLOPE, name=name),
+        null=1,
+        control=compared(
+            "shuffled walk", rows["shuffled_niceness"], rows["niceness"], higher=False
+        ),
     )
 
 
-def attention_nice(rows: pd.DataFrame) -> Claim:
-    statement = "Sinks aside, heads do not dwell on the start of the text: they are nice"
-    whose = "the log–log slope of ψ in the position, at the 90th percentile of heads,"
-    return _assumption(rows, "niceness", statement, whose, NICE_SLOPE)
-
-
 def attention_reflects(rows: pd.DataFrame) -> Claim:
-    statement = "A head's attention by word nears a mixture of the paper's types at the rate 1/√k"
-    whose = "the median head's log–log slope of the distance"
-    return _assumption(rows, "reflection", statement, whose, REFLECTING_SLOPE)
+    slope = mean_interval(rows["reflection"])
+    name = "the median head's log–log slope of the distance"
+    too_few_words = "Any attention on so few words is a mixture of the paper's types."
+    return judged(
+        "A head's attention by word nears a mixture of the paper's types at the rate 1/√k",
+        slope,
+        under(f"{name} is below {shown(REFLECTING_SLOPE)}", slope, REFLECTING_SLOPE, name=name),
+        null=0,
+        control=compared(
+            "shuffled walk", rows["shuffled_reflection"], rows["reflection"], higher=False
+        ),
+        unless=too_few_words if rows["words"].max() <= 3 else "",
+    )
 
 
 CLAIMS = {"attention-nice": attention_nice, "attention-reflects": attention_reflects}

@@ -35,14 +35,16 @@ BLIND = "head that is blind to the words"
 TYPES = {"A": ("same word", BLUE), "B": ("neighbours", ORANGE), "T": ("sink", SKY)}
 
 
-def _shares_and_nulls(records: Sequence[Record]) -> Floats:
-    """(share or null, placement, block, head, type)."""
-    names = ("attention_share", "attention_null")
-    return np.array([[record.measured(name) for record in records] for name in names])
+def _shares_and_nulls(records: Sequence[Record]) -> tuple[Floats, Floats]:
+    """The measured shares of attention and their nulls, each as (placement, block, head, type)."""
+    shares = np.array([record.measured("attention_share") for record in records])
+    nulls = np.array([record.measured("attention_null") for record in records])
+    return shares, nulls
 
 
 def attention_evidence(records: Sequence[Record]) -> pd.DataFrame:
-    shares, nulls = (np.nanmean(own, axis=(1, 2)) for own in _shares_and_nulls(records))
+    """A row for each placement, with the shares of attention averaged over all heads."""
+    shares, nulls = (np.nanmean(by_head, axis=(1, 2)) for by_head in _shares_and_nulls(records))
     return pd.DataFrame(shares, columns=list(TYPES)).assign(
         placement=range(len(records)),
         share=shares.sum(axis=1),
@@ -54,12 +56,14 @@ def attention_evidence(records: Sequence[Record]) -> pd.DataFrame:
 
 
 def attention_table(records: Sequence[Record]) -> pd.DataFrame:
+    """The figure's table: the shares by head index, by layer, and for each single head."""
     shares, nulls = _shares_and_nulls(records)
     attending = np.flatnonzero(~np.isnan(shares).all(axis=(0, 2, 3)))
     heads, layers = np.arange(shares.shape[2]), np.arange(shares.shape[1]) + 1
     tables = []
     for panel, x, axis in (("by head", heads, 1), ("by layer", layers[attending], 2)):
-        mean, null = (np.nanmean(own[:, attending], axis=axis) for own in (shares, nulls))
+        mean = np.nanmean(shares[:, attending], axis=axis)
+        null = np.nanmean(nulls[:, attending], axis=axis)
         tables += [curve(panel, name, x, mean[..., kind], SHARE) for kind, name in enumerate(TYPES)]
         tables += [
             curve(panel, "null, B", x, null[..., 1], SHARE),
@@ -132,16 +136,22 @@ def attention_types(rows: pd.DataFrame) -> Claim:
         note += " A word at the walk's opening is a sink, and is in no word's mean."
     if not rows["sinks_measured"].all():
         note += " These records take the first token for the only sink: set `probe.adopt` to false."
+    all_are_typed = "On this graph every token is of one of the three types."
     return judged(
         "Over 70% of attention goes to the same word, its neighbours and the sink",
         share,
-        over("the mean share is above 0.70", share, 0.70),
-        over(f"it is above that of a {BLIND}", rows["share"] - rows["null"], EXACT, 0.01),
+        over("the mean share is above 0.70", share, 0.70, name="the mean share"),
+        over(
+            f"it is above that of a {BLIND}",
+            rows["share"] - rows["null"],
+            EXACT,
+            margin=0.01,
+            name=f"the lead over a {BLIND}",
+        ),
         null=rows["null"].mean(),
         control=compared(BLIND, rows["null"], rows["share"]),
         note=note,
-        unless="On this graph every token is of one of the three types."
-        * bool(rows["null"].min() > 1 - 1e-4),
+        unless=all_are_typed if rows["null"].min() > 1 - 1e-4 else "",
     )
 
 
@@ -149,7 +159,13 @@ def neighbour_share(rows: pd.DataFrame) -> Claim:
     return judged(
         "Heads seek out the current word's neighbours",
         mean_interval(rows["B"], SHARE),
-        over(f"their share is above that of a {BLIND}", rows["B"] - rows["null_B"], EXACT, 0.01),
+        over(
+            f"their share is above that of a {BLIND}",
+            rows["B"] - rows["null_B"],
+            EXACT,
+            margin=0.01,
+            name=f"the lead over a {BLIND}",
+        ),
         null=rows["null_B"].mean(),
         control=compared(BLIND, rows["null_B"], rows["B"]),
     )

@@ -21,7 +21,7 @@ from attention_spectra.core.record import Record
 from attention_spectra.findings.sources import Findings, Settings, Source
 from attention_spectra.graphs.spectra import Spectrum, spectrum
 from attention_spectra.metrics.arrows import inseparable, lost_to_previous_word
-from attention_spectra.metrics.criteria import compared, judged, over, shown
+from attention_spectra.metrics.criteria import compared, judged, over, sentences, shown
 from attention_spectra.metrics.curves import curve, scores
 from attention_spectra.metrics.energy import low_log_odds, mode_power
 from attention_spectra.metrics.graph_claims import (
@@ -31,7 +31,8 @@ from attention_spectra.metrics.graph_claims import (
     without_high_modes,
 )
 from attention_spectra.metrics.intervals import mean_interval
-from attention_spectra.metrics.own_words import own_word_states
+from attention_spectra.metrics.own_words import own_word_states, undetermined_note
+from attention_spectra.metrics.subject import Subject
 from attention_spectra.metrics.verdicts import Claim
 from attention_spectra.plots.lines import (
     Style,
@@ -53,7 +54,8 @@ from attention_spectra.plots.theme import (
 )
 
 NEEDS = ("attention", "budget")
-TOP_HEADS = 3
+TOP_HEADS = 3  # this many heads with the largest gains are ringed and named
+GAIN_MARGIN = 0.1  # a smaller gain counts as none
 STYLES: dict[str, Style] = {
     "attention": {"color": BLUE},
     "feed-forward": {"color": RED},
@@ -65,11 +67,38 @@ STYLES: dict[str, Style] = {
 
 
 def part_gains(records: list[Record], modes: Spectrum) -> Floats:
-    """(attention, feed-forward or a whole block that cannot be split so, placement, block)."""
+    """The gains of attention, of the feed-forward part, and of blocks that cannot be split.
+
+    The result is (part, placement, block), and the three parts add up to each block's gain.
+    """
     odds = low_log_odds(np.array([record.measured("block_power") for record in records]), modes)
-    split = np.array([np.isin(np.arange(odds.shape[1]), record.budgeted) for record in records])
-    parts = np.where(split, np.moveaxis(np.diff(odds[..., :3]), -1, 0), 0)
-    return np.array([*parts, np.where(split, 0, odds[..., 2] - odds[..., 0])])
+    before, after_attention, after_block = odds[..., 0], odds[..., 1], odds[..., 2]
+    is_split = np.array([np.isin(np.arange(odds.shape[1]), record.budgeted) for record in records])
+    return np.array(
+        [
+            np.where(is_split, after_attention - before, 0),
+            np.where(is_split, after_block - after_attention, 0),
+            np.where(is_split, 0, after_block - before),
+        ]
+    )
+
+
+def _head_rows(records: list[Record]) -> pd.DataFrame:
+    """A row for each head, with its mean gain over placements."""
+    gains = np.mean([record.measured("head_gain") for record in records], axis=0)
+    block, head = np.indices(gains.shape).reshape(2, -1)
+    return pd.DataFrame({"panel": "heads", "layer": block + 1, "head": head, "gain": gains.ravel()})
+
+
+def _own_word_gains(subject: Subject, modes: Spectrum) -> Floats:
+    """Each placement's gain of the own-word states, from the embedding to its scored layer."""
+    gains = []
+    for record, layer in zip(subject.clean, subject.layers, strict=True):
+        states = own_word_states(record, -1, subject.modes.coordinates)
+        power = np.array([mode_power(states[0], modes), mode_power(states[layer], modes)])
+        before, after = low_log_odds(power, modes)
+        gains.append(after - before)
+    return np.array(gains)
 
 
 def measure(sources: list[Source], _settings: Settings) -> Findings:
@@ -77,27 +106,21 @@ def measure(sources: list[Source], _settings: Settings) -> Findings:
     attention, forward, others = part_gains(subject.clean, modes)
     shuffled = part_gains(subject.shuffled, modes)[0]
     parts = {"attention": attention, "feed-forward": forward, "attention, shuffled": shuffled}
-    parts |= {"other blocks": others} if others.any() else {}
+    if others.any():
+        parts["other blocks"] = others
     layers = np.arange(attention.shape[1]) + 1
     curves = [
         curve("by layer", name, layers, gains.cumsum(axis=1))
         for name, gains in (parts | {"whole blocks": attention + forward + others}).items()
     ]
     totals = {name: gains.sum(axis=1) for name, gains in parts.items()}
-    gains = np.mean([record.measured("head_gain") for record in subject.clean], axis=0)
-    block, head = np.indices(gains.shape).reshape(2, -1)
-    heads = pd.DataFrame(
-        {"panel": "heads", "layer": block + 1, "head": head, "gain": gains.ravel()}
+    totals["own-word states"] = _own_word_gains(subject, modes)
+    heads = _head_rows(subject.clean)
+    top_heads = ", ".join(
+        f"{row['gain']:.2f} (layer {row['layer']}, head {row['head']})"
+        for row in heads.nlargest(TOP_HEADS, "gain").to_dict("records")
     )
-    top = heads.nlargest(TOP_HEADS, "gain")
-    named = ", ".join(
-        map("{:.2f} (layer {}, head {})".format, top["gain"], top["layer"], top["head"])
-    )
-    own_words = [own_word_states(record, -1, sources[0].target) for record in subject.clean]
-    power = [[mode_power(means, modes) for means in layers] for layers in own_words]
-    odds = low_log_odds(np.array(power), modes)
-    totals["own-word states"] = odds[np.arange(len(odds)), subject.layers] - odds[:, 0]
-    evidence = totals | coverage(subject.clean) | high_modes(modes) | {"top_heads": named}
+    evidence = totals | coverage(subject.clean) | high_modes(modes) | {"top_heads": top_heads}
     evidence |= lost_to_previous_word(subject)
     return pd.concat([*curves, scores("totals", totals), heads]), pd.DataFrame(evidence)
 
@@ -113,12 +136,10 @@ def draw(table: pd.DataFrame) -> Figure:
     for axes in (by_layer, totals):
         axes.axhline(0, **NULL)
     rows = table[table["panel"] == "heads"]
-    cells, reach = (
-        rows.pivot(index="layer", columns="head", values="gain"),
-        rows["gain"].abs().max(),
-    )
+    cells = rows.pivot(index="layer", columns="head", values="gain")
+    limit = rows["gain"].abs().max()
     image = heads.pcolormesh(
-        cells.columns, cells.index, cells, cmap="PuOr_r", vmin=-reach, vmax=reach
+        cells.columns, cells.index, cells, cmap="PuOr_r", vmin=-limit, vmax=limit
     )
     top = rows.nlargest(TOP_HEADS, "gain")
     heads.scatter(
@@ -134,20 +155,43 @@ def draw(table: pd.DataFrame) -> Figure:
 
 def attention_writes_graph(rows: pd.DataFrame) -> Claim:
     attention, shuffled = rows["attention"], rows["attention, shuffled"]
-    others = "other blocks" in rows and f" Other blocks gain {shown(rows['other blocks'].mean())}."
+    notes = [
+        undetermined_note(rows["own-word states"]),
+        f"The feed-forward layers' gain is {shown(rows['feed-forward'].mean())}.",
+        f"The largest gains of single heads are {rows['top_heads'].iloc[0]}.",
+    ]
+    if "other blocks" in rows:
+        notes.append(f"Other blocks gain {shown(rows['other blocks'].mean())}.")
     claim = judged(
         "It is attention, not the feed-forward layers, that favours the graph's low modes",
         mean_interval(attention),
-        over("attention's total gain is above 0", attention, margin=0.1),
-        over("it is above the feed-forward layers'", attention - rows["feed-forward"], margin=0.1),
-        over("it is above that on a shuffled walk", attention - shuffled, margin=0.1),
         over(
-            "the own-word states gain too, as an echo's do not", rows["own-word states"], margin=0.1
+            "attention's total gain is above 0",
+            attention,
+            margin=GAIN_MARGIN,
+            name="attention's total gain",
+        ),
+        over(
+            "it is above the feed-forward layers'",
+            attention - rows["feed-forward"],
+            margin=GAIN_MARGIN,
+            name="attention's gain minus the feed-forward layers'",
+        ),
+        over(
+            "it is above that on a shuffled walk",
+            attention - shuffled,
+            margin=GAIN_MARGIN,
+            name="attention's gain minus that on a shuffled walk",
+        ),
+        over(
+            "the own-word states gain too, as an echo's do not",
+            rows["own-word states"],
+            margin=GAIN_MARGIN,
+            name="the own-word states' gain",
         ),
         null=0,
         control=compared("shuffled walk", shuffled, attention),
-        note=f"The feed-forward layers' gain is {shown(rows['feed-forward'].mean())}. "
-        f"The largest gains of single heads are {rows['top_heads'].iloc[0]}.{others or ''}",
+        note=sentences(*notes),
         unless=without_high_modes(rows) or inseparable(rows),
     )
     return on_whole_graph(claim, rows)

@@ -18,7 +18,7 @@ from matplotlib.figure import Figure
 
 from attention_spectra.core.record import PREDICTIONS, Record
 from attention_spectra.findings.sources import Findings, Settings, Source
-from attention_spectra.graphs.spectra import spectrum
+from attention_spectra.graphs.spectra import Spectrum, spectrum
 from attention_spectra.metrics.criteria import compared, judged, over, shown
 from attention_spectra.metrics.curves import curve, scores
 from attention_spectra.metrics.energy import low_log_odds
@@ -47,20 +47,39 @@ from attention_spectra.plots.theme import (
 )
 
 NEEDS = ("attention", "budget")
-PAPER, LONELY, REWIRED = PREDICTIONS[1:]
-AT_MOST_ONE = (-np.inf, 1.0)
+MEASURED, PAPER, NO_NEIGHBOURS, REWIRED = PREDICTIONS
+AT_MOST_ONE = (-np.inf, 1.0)  # the range of R²
+FIT_MARGIN = 0.02  # a smaller difference in R² counts as none
 STYLES: dict[str, Style] = {
-    PREDICTIONS[0]: {"color": INK, "linewidth": 0.8},
+    MEASURED: {"color": INK, "linewidth": 0.8},
     PAPER: {"color": BLUE},
-    LONELY: {"color": RED, "linestyle": "--"},
+    NO_NEIGHBOURS: {"color": RED, "linestyle": "--"},
     REWIRED: {"color": GREEN, "linestyle": "-."},
 }
 
 
 def _medians(records: list[Record]) -> pd.DataFrame:
-    """Over blocks: a row for each placement, and a column for each prediction."""
-    fits = (pd.DataFrame(r.measured("theory_fit"), columns=list(PREDICTIONS)) for r in records)
-    return pd.DataFrame([own.median() for own in fits]).astype(float)
+    """The median R² over blocks, with a row for each placement and a column for each prediction."""
+    medians = [
+        pd.DataFrame(record.measured("theory_fit"), columns=list(PREDICTIONS)).median()
+        for record in records
+    ]
+    return pd.DataFrame(medians).astype(float)
+
+
+def _gain_rows(records: list[Record], modes: Spectrum) -> pd.DataFrame:
+    """For each block, the low modes' gain from attention: predicted as `x`, and measured as `y`."""
+    blocks = records[0].budgeted
+    odds = low_log_odds(np.array([record.measured("block_power") for record in records]), modes)
+    before, measured, _, predicted = np.moveaxis(odds[:, blocks], -1, 0)
+    x, y = (predicted - before).mean(axis=0), (measured - before).mean(axis=0)
+    return pd.DataFrame({"panel": "gains", "layer": blocks + 1, "x": x, "y": y})
+
+
+def _neighbour_lead(record: Record) -> float:
+    """How much more attention neighbours get than from heads that are blind to the words."""
+    lead = record.measured("attention_share") - record.measured("attention_null")
+    return float(np.nanmean(lead[..., 1]))
 
 
 def measure(sources: list[Source], _settings: Settings) -> Findings:
@@ -75,19 +94,13 @@ def measure(sources: list[Source], _settings: Settings) -> Findings:
     for name, records in (("model", subject.clean), ("shuffled walk", subject.shuffled)):
         maps = [pd.DataFrame(record.measured("map_fit")).median(axis=1) for record in records]
         curves.append(curve("maps", name, layers, np.array(maps)[:, blocks], AT_MOST_ONE))
-    odds = low_log_odds(np.array([r.measured("block_power") for r in subject.clean]), modes)
-    predicted, real = ((odds[..., at] - odds[..., 0]).mean(axis=0)[blocks] for at in (3, 1))
-    gains = pd.DataFrame({"panel": "gains", "layer": layers, "x": predicted, "y": real})
     evidence = medians.join(_medians(subject.shuffled).add_prefix("shuffled ")).assign(
         **coverage(subject.clean),
         **high_modes(modes),
-        sought=[
-            np.nanmean((r.measured("attention_share") - r.measured("attention_null"))[..., 1])
-            for r in subject.clean
-        ],
+        sought=[_neighbour_lead(record) for record in subject.clean],
     )
     points = scores("medians", {name: medians[name] for name in PREDICTIONS}, AT_MOST_ONE)
-    return pd.concat([*curves, points, gains]), evidence
+    return pd.concat([*curves, points, _gain_rows(subject.clean, modes)]), evidence
 
 
 def draw(table: pd.DataFrame) -> Figure:
@@ -112,21 +125,49 @@ def draw(table: pd.DataFrame) -> Figure:
 
 
 def theory_predicts_blocks(rows: pd.DataFrame) -> Claim:
-    fit, gain = mean_interval(rows[PAPER], AT_MOST_ONE), rows[PAPER] - rows[LONELY]
-    blind = rows[f"shuffled {PAPER}"] - rows[f"shuffled {LONELY}"]
-    rewired = over("it is above that on a rewired graph", rows[PAPER] - rows[REWIRED], margin=0.02)
-    sought = "heads give neighbours more than the previous token and an even spread explain"
+    fit = mean_interval(rows[PAPER], AT_MOST_ONE)
+    gain = rows[PAPER] - rows[NO_NEIGHBOURS]
+    shuffled_gain = rows[f"shuffled {PAPER}"] - rows[f"shuffled {NO_NEIGHBOURS}"]
+    conditions = [
+        over("the median R² over blocks is above 0", fit, name="the median R² over blocks"),
+        over(
+            "it is above that with no neighbours",
+            gain,
+            margin=FIT_MARGIN,
+            name="the R² that neighbours add",
+        ),
+    ]
+    if not rows[PAPER].equals(rows[REWIRED]):  # a star cannot be rewired
+        conditions.append(
+            over(
+                "it is above that on a rewired graph",
+                rows[PAPER] - rows[REWIRED],
+                margin=FIT_MARGIN,
+                name="the lead in R² over a rewired graph",
+            )
+        )
+    conditions += [
+        over(
+            "neighbours add more to it than on a shuffled walk",
+            gain - shuffled_gain,
+            margin=FIT_MARGIN,
+            name="the R² that neighbours add, minus that on a shuffled walk,",
+        ),
+        over(
+            "heads give neighbours more than the previous token and an even spread explain",
+            rows["sought"],
+            EXACT,
+            margin=0.01,
+            name="the neighbours' share of attention, minus that from heads blind to the words,",
+        ),
+    ]
     claim = judged(
         "The paper's attention, with the model's own values, predicts part of what blocks write",
         fit,
-        over("the median R² over blocks is above 0", fit),
-        over("it is above that with no neighbours", gain, margin=0.02),
-        *[rewired] * (not rows[PAPER].equals(rows[REWIRED])),  # a star has no other wiring
-        over("neighbours add more to it than on a shuffled walk", gain - blind, margin=0.02),
-        over(sought, rows["sought"], EXACT, margin=0.01),
+        *conditions,
         null=rows[REWIRED].mean(),
-        control=compared("prediction with no neighbours", rows[LONELY], rows[PAPER]),
-        note=f"With measured attention, R² is {shown(rows[PREDICTIONS[0]].mean())}. "
+        control=compared("prediction with no neighbours", rows[NO_NEIGHBOURS], rows[PAPER]),
+        note=f"With measured attention, R² is {shown(rows[MEASURED].mean())}. "
         "The previous token is a neighbour, so attention to it is part of what is predicted.",
         unless=without_high_modes(rows),
     )

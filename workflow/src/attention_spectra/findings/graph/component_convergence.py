@@ -71,41 +71,52 @@ PARTS = {
 
 
 def measured_gains(trace: Trace, modes: Spectrum) -> Floats:
-    """For each eigenvalue but the first, the least-squares factor from input to output."""
+    """The judged layer's least-squares gain at each distinct eigenvalue but the first."""
     assert trace.last_states is not None
     projector = modes.eigenvectors.T * np.sqrt(modes.degrees)
     before, after = projector @ trace.last_states[[JUDGED_LAYER - 1, JUDGED_LAYER]]
-    return np.array([(after[i] * before[i]).sum() / (before[i] ** 2).sum() for i in modes.ties[1:]])
+    return np.array(
+        [(after[tie] * before[tie]).sum() / (before[tie] ** 2).sum() for tie in modes.ties[1:]]
+    )
 
 
 def _eigenvalues(modes: Spectrum) -> Floats:
+    """The distinct eigenvalues, without the first."""
     return modes.eigenvalues[[tie[0] for tie in modes.ties[1:]]]
 
 
 def predicted_gains(name: str, modes: Spectrum) -> Floats:
+    """The gains that the attention weights and residual of the model `name` predict."""
     same, neighbour, *_ = COMPONENTS[name]["weights"]
     return np.asarray(same + COMPONENTS[name]["residual"] + neighbour * _eigenvalues(modes))
 
 
 def spectral_gap(gains: Floats, modes: Spectrum) -> float:
-    high = sum(tie[0] < modes.high.start for tie in modes.ties[1:])
-    return 1 - gains[high] / gains[high - 1] if high < len(gains) else math.nan
+    """The share by which the first high mode's gain falls short of the last low mode's."""
+    first_high = sum(tie[0] < modes.high.start for tie in modes.ties[1:])
+    if first_high == len(gains):
+        return math.nan
+    return float(1 - gains[first_high] / gains[first_high - 1])
 
 
 def component_evidence(traces: Traces, modes: Spectrum) -> pd.DataFrame:
+    """A row for each model and walk, with its rates along the context and along depth."""
     tables = []
     for name in COMPONENTS:
-        own = traces[name]
-        steps = [step_and_bound(high_low_ratios(t.last_states, modes), t.bounds) for t in own]
+        walks = traces[name]
+        steps = [
+            step_and_bound(high_low_ratios(trace.last_states, modes), trace.bounds)
+            for trace in walks
+        ]
         table = pd.DataFrame(steps, columns=["step", "bound"]).assign(
             component=name,
-            walk=range(len(own)),
+            walk=range(len(walks)),
             high_modes=len(modes.eigenvalues[modes.high]),
-            slope=slopes(own, JUDGED_LAYER),
+            slope=slopes(walks, JUDGED_LAYER),
             control=slopes(traces[f"{name}, control"], JUDGED_LAYER),
         )
         if name in (PLAIN, RESIDUAL):
-            table["gap"] = [spectral_gap(measured_gains(trace, modes), modes) for trace in own]
+            table["gap"] = [spectral_gap(measured_gains(trace, modes), modes) for trace in walks]
             table["predicted_gap"] = spectral_gap(predicted_gains(name, modes), modes)
         tables.append(table)
     return pd.concat(tables)
@@ -125,8 +136,9 @@ def component_table(traces: Traces, modes: Spectrum, evidence: pd.DataFrame) -> 
         ]
     for place, name in enumerate((PLAIN, RESIDUAL)):
         walks, eigenvalues = evidence[evidence["component"] == name], _eigenvalues(modes)
+        gains = [measured_gains(trace, modes) for trace in traces[name]]
         curves += [
-            curve("gain", name, eigenvalues, [measured_gains(t, modes) for t in traces[name]]),
+            curve("gain", name, eigenvalues, gains),
             curve("predicted gain", name, eigenvalues, predicted_gains(name, modes)),
             dotted("gap", name, [place], walks[["gap"]]),
             curve("gap", PREDICTED, [place], walks["predicted_gap"].iloc[:1]),
@@ -196,33 +208,40 @@ def draw(table: pd.DataFrame) -> Figure:
 
 
 def _both_limits(name: str, walks: pd.DataFrame) -> Claim:
-    has_high_modes = walks["high_modes"].all()
-    step, bound = walks[["step", "bound"]].mean()
-    idle = ", so here the theorem itself promises no decay" if bound >= 1 else ""
+    conditions = [falls_at_the_rate(walks["slope"], JUDGED_LAYER)]
+    if walks["high_modes"].all():
+        conditions += shrinks_within_the_bound(walks)
+        step, bound = walks[["step", "bound"]].mean()
+        note = f"The factor per layer is {step:.2f}, and its bound {bound:.2f}"
+        note += ", so here the theorem itself promises no decay." if bound >= 1 else "."
+    else:
+        note = f"{NO_HIGH_MODES} Only the rate along the context is judged."
     return judged(
         f"With {PARTS[name]}, the token at position k nears its word's limit like 1/√k, and with "
         "depth the graph's high frequencies die out relative to its low ones",
         mean_interval(walks["slope"]),
-        falls_at_the_rate(walks["slope"], JUDGED_LAYER),
-        *(shrinks_within_the_bound(walks) if has_high_modes else []),
+        *conditions,
         null=0,
         control=compared(CONTROL, walks["control"], walks["slope"], higher=False),
-        note=f"The factor per layer is {step:.2f}, and its bound {bound:.2f}{idle}."
-        if has_high_modes
-        else f"{NO_HIGH_MODES} Only the rate along the context is judged.",
+        note=note,
     )
 
 
 def _smaller_gap(plain: pd.DataFrame, residual: pd.DataFrame) -> Claim:
     gap, without = residual["gap"].to_numpy(), plain["gap"].to_numpy()
     predicted = residual["predicted_gap"].mean()
+    ratio = "the ratio of the gap to the predicted one"
     return judged(
         "A residual connection narrows the lead that a layer gives low graph frequencies over high "
         "ones (the spectral gap), just as adding 1 to the attention on the same word would",
         mean_interval(gap),
-        under("the gap with a residual minus that without is below 0", gap - without),
-        over("the gap is above 0.9 times the predicted one", gap / predicted, 0.9),
-        under("the gap is below 1.1 times the predicted one", gap / predicted, 1.1),
+        under(
+            "the gap with a residual minus that without is below 0",
+            gap - without,
+            name="the gap with a residual minus that without",
+        ),
+        over("the gap is above 0.9 times the predicted one", gap / predicted, 0.9, name=ratio),
+        under("the gap is below 1.1 times the predicted one", gap / predicted, 1.1, name=ratio),
         control=compared("model without a residual", without, gap, higher=False),
         note=f"The predicted gap is {predicted:.3g}.",
         unless="" if residual["high_modes"].all() else NO_HIGH_MODES,
@@ -231,7 +250,7 @@ def _smaller_gap(plain: pd.DataFrame, residual: pd.DataFrame) -> Claim:
 
 def components_converge(evidence: pd.DataFrame) -> Cases:
     walks = dict(cases_of(evidence, "component"))
-    cases = {name: _both_limits(name, own) for name, own in walks.items()}
+    cases = {name: _both_limits(name, rows) for name, rows in walks.items()}
     return cases | {"spectral gap": _smaller_gap(walks[PLAIN], walks[RESIDUAL])}
 
 

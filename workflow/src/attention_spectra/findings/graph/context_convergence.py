@@ -36,6 +36,7 @@ CONTROL_LINE: Style = {"linestyle": "-.", "linewidth": 0.7}
 
 
 def context_evidence(traces: Sequence[Trace], controls: Sequence[Trace]) -> pd.DataFrame:
+    """A row for each layer and walk, with the slope of the model's and the control's distance."""
     return pd.concat(
         pd.DataFrame(
             {
@@ -51,11 +52,10 @@ def context_evidence(traces: Sequence[Trace], controls: Sequence[Trace]) -> pd.D
 
 
 def context_table(traces: Sequence[Trace], controls: Sequence[Trace]) -> pd.DataFrame:
-    lines, flat = (
-        [distance_curve(panel, f"layer {layer}", own, layer) for layer in traces[0].layers]
-        for panel, own in (("distance", traces), ("control", controls))
-    )
-    return pd.concat([*lines, guide_below(lines[0]), *flat])
+    layers = traces[0].layers
+    model = [distance_curve("distance", f"layer {layer}", traces, layer) for layer in layers]
+    control = [distance_curve("control", f"layer {layer}", controls, layer) for layer in layers]
+    return pd.concat([*model, guide_below(model[0]), *control])
 
 
 def measure(sources: list[Source], _settings: Settings) -> Findings:
@@ -68,8 +68,9 @@ def measure(sources: list[Source], _settings: Settings) -> Findings:
 def draw(table: pd.DataFrame) -> Figure:
     figure, (axes,) = panels(height=2.9)
     layers = series_names(table, "control")
-    colours = zip(layers, shades(len(layers)), strict=True)
-    styles: dict[str, Style] = {GUIDE: THEORY, **{name: {"color": c} for name, c in colours}}
+    styles: dict[str, Style] = {GUIDE: THEORY}
+    for name, colour in zip(layers, shades(len(layers)), strict=True):
+        styles[name] = {"color": colour}
     draw_lines(axes, table, "distance", styles)
     axes.plot([], [], label=CONTROL, color=GREY, **CONTROL_LINE)
     figure.legend(handles=list(axes.lines), loc="outside lower center", ncols=3, columnspacing=1.2)
@@ -98,11 +99,12 @@ def _layer_claim(walks: pd.DataFrame, layer: int) -> Claim:
 
 
 def context_rate(evidence: pd.DataFrame) -> Cases:
-    """The first layer's row has no case."""
-    return {
-        "" if layer == "1" else f"layer {layer}": _layer_claim(walks, int(layer))
-        for layer, walks in cases_of(evidence, "layer")
-    }
+    """A case for each layer. Layer 1 is the claim itself, and so its case has no name."""
+    cases = {}
+    for layer, walks in cases_of(evidence, "layer"):
+        name = "" if layer == "1" else f"layer {layer}"
+        cases[name] = _layer_claim(walks, int(layer))
+    return cases
 
 
 CLAIMS = {"context-rate": context_rate}

@@ -33,7 +33,7 @@ from attention_spectra.plots.theme import panels
 
 
 def _project(states: Floats, nodes: Ints, reference: Floats, count: int) -> tuple[Floats, Floats]:
-    """Tokens and their words' means, on the top components of those means."""
+    """Project tokens' states, and their words' means, on the top components of those means."""
     indicators = nodes == np.arange(len(reference))[:, None]
     counts = indicators.sum(axis=1, keepdims=True)
     means = indicators @ states.astype(np.float64) / np.where(counts > 0, counts, np.nan)
@@ -45,19 +45,20 @@ def _project(states: Floats, nodes: Ints, reference: Floats, count: int) -> tupl
 
 
 def cloud_table(subject: Subject) -> pd.DataFrame:
+    """The figure's table: for each window and layer, the tokens, word means and edges to draw."""
     if not subject.has_tokens:
         raise LacksMeasure(NO_TOKENS)
     graph, target = subject.graph, subject.modes.coordinates
     sampled = [index for index, record in enumerate(subject.clean) if record.sample_states.size]
     record = subject.clean[sampled[median_index(subject.scores[sampled])]]
     reference = reference_layout(graph, subject.modes)
-    labels, shades, panels = subject.labels(record), node_shades(reference), []
-    # Where a record does not say, position 0 may be a sink, which would dwarf every other token.
+    labels, shades, tables = subject.labels(record), node_shades(reference), []
+    # If a record does not list its sinks, position 0 may be one, and would dwarf all other tokens.
     skipped = [0] if record.skipped is None else record.skipped
-    scales: dict[int, float] = {}  # by layer: the words' radius in the last window
+    scales: dict[int, float] = {}  # each layer's RMS radius of the word means in the last window
     for start, stop in cloud_windows(record.windows)[::-1]:
-        shown = np.setdiff1d(np.arange(max(start, stop - PAPER_WINDOW), stop), skipped)
-        inside = np.isin(record.sample_positions, shown)
+        positions = np.setdiff1d(np.arange(max(start, stop - PAPER_WINDOW), stop), skipped)
+        inside = np.isin(record.sample_positions, positions)
         nodes = record.walks[0, record.sample_positions[inside]]
         window = record.windows[:, 1].tolist().index(stop)
         for layer, states in zip(record.sample_layers, record.sample_states, strict=True):
@@ -69,13 +70,13 @@ def cloud_table(subject: Subject) -> pd.DataFrame:
             )
             rows = pd.concat([graph_rows(panel, graph, means, labels, shades), cloud.round(4)])
             pooled = record.word_means[layer, window]
-            about = {
+            summary = {
                 "alignment": subspace_alignment(pooled, target),
                 "explained": explained_share(pooled, target.shape[1]),
                 "spread": np.sqrt(2 * np.mean((tokens - means[nodes]) ** 2)),
             }
-            panels.append(rows.assign(layer=layer, first=shown[0] + 1, context=stop, **about))
-    return pd.concat(panels).sort_values(["context", "layer"], kind="stable")
+            tables.append(rows.assign(layer=layer, first=positions[0] + 1, context=stop, **summary))
+    return pd.concat(tables).sort_values(["context", "layer"], kind="stable")
 
 
 def measure(sources: list[Source], _settings: Settings) -> Findings:
@@ -85,23 +86,26 @@ def measure(sources: list[Source], _settings: Settings) -> Findings:
 def draw(table: pd.DataFrame) -> Figure:
     contexts, layers = table["context"].nunique(), table["layer"].nunique()
     figure, grid = panels(contexts, layers, height=0.5 + 1.85 * contexts)
+    # The first row does not set the limits: its few tokens may stray so far that the later clouds
+    # would shrink to dots.
+    framed = table if contexts == 1 else table[table["context"] > table["context"].min()]
     for index, (_, rows) in enumerate(table.groupby(["context", "layer"])):
-        axes, about, tokens = grid[index], rows.iloc[0], rows[rows["mark"] == "token"]
-        # The first row's few tokens may stray so far that the later clouds would be specks.
-        later = (table["context"] > table["context"].min()) | (contexts == 1)
-        frame(
-            axes, table.loc[later & (table["layer"] == about["layer"]), ["x", "y"]].to_numpy(), 0.1
-        )
+        axes, panel, tokens = grid[index], rows.iloc[0], rows[rows["mark"] == "token"]
+        frame(axes, framed.loc[framed["layer"] == panel["layer"], ["x", "y"]].to_numpy(), 0.1)
         inside = tokens["x"].between(*axes.get_xlim()) & tokens["y"].between(*axes.get_ylim())
         scatter(axes, tokens, s=5, alpha=0.55, linewidths=0)
         draw_graph(axes, rows, size=14)
-        said = "alignment {alignment:.2f}, spread {spread:.2f}\n{explained:.0%} of the variance"
-        outside = "" if inside.all() else f"\ntokens outside: {(~inside).sum()}"
-        axes.set_xlabel(said.format_map(about) + outside, size=6.5, labelpad=2)
+        lines = [
+            f"alignment {panel['alignment']:.2f}, spread {panel['spread']:.2f}",
+            f"{panel['explained']:.0%} of the variance",
+        ]
+        if not inside.all():
+            lines.append(f"tokens outside: {(~inside).sum()}")
+        axes.set_xlabel("\n".join(lines), size=6.5, labelpad=2)
         if index < layers:
-            axes.set_title(f"Layer {about['layer']}")
+            axes.set_title(f"Layer {panel['layer']}")
         if index % layers == 0:
-            axes.set_ylabel(f"Words {about['first']}–{about['context']}")
+            axes.set_ylabel(f"Words {panel['first']}–{panel['context']}")
     figure.supxlabel("PC 1 of the word means (rotated)")
     figure.supylabel("PC 2 of the word means (rotated)")
     return figure

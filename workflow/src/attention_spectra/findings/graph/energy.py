@@ -52,13 +52,19 @@ CHANGES = ["frequency_change", "low_share_change", "log_raw_low", "log_raw_total
 
 
 def mode_energy(means: Floats, modes: Spectrum, centred: bool) -> Floats:
-    """The terms of Σ W_xy ‖z_x − z_y‖² = 2 Σ (1 − λ_i) · power_i, for Z at unit norm."""
+    """Each mode's term of the energy Σ W_xy ‖z_x − z_y‖² = 2 Σ (1 − λ_i) · power_i.
+
+    The means are scaled to unit norm, after their common offset is removed if `centred`.
+    """
     rows = means[present_words(means)].astype(np.float64)
-    norm = ((rows - centred * rows.mean(axis=0)) ** 2).sum()
+    if centred:
+        rows = rows - rows.mean(axis=0)
+    norm = (rows**2).sum()
     return 2 * (1 - modes.eigenvalues) * mode_power(means, modes) / (norm or np.nan)
 
 
 def power_shares(means: Floats, modes: Spectrum) -> Floats:
+    """Each mode's share of the word means' power."""
     power = mode_power(means, modes)
     return power / (power.sum() or np.nan)
 
@@ -69,25 +75,33 @@ def mean_frequency(means: Floats, modes: Spectrum) -> float:
 
 
 def low_share(means: Floats, modes: Spectrum) -> float:
+    """The low modes' share of the word means' power."""
     return float(power_shares(means, modes)[modes.low].sum())
 
 
 def _shares_by_layer(records: Sequence[Record], modes: Spectrum) -> Floats:
-    return np.array([[low_share(z, modes) for z in r.word_means[:, -1]] for r in records])
+    """The `low_share` in the last window, as (placement, layer)."""
+    return np.array(
+        [[low_share(means, modes) for means in record.word_means[:, -1]] for record in records]
+    )
+
+
+def _energy_by_layer(records: Sequence[Record], modes: Spectrum, centred: bool) -> Floats:
+    """The `mode_energy` in the last window, as (placement, layer, mode)."""
+    energy = []
+    for record in records:
+        energy.append([mode_energy(means, modes, centred) for means in record.word_means[:, -1]])
+    return np.array(energy)
 
 
 def energy_table(subject: Subject) -> pd.DataFrame:
-    """Component k is mode k + 1. Tied components share one line, their mean."""
+    """The figure's table. Component k is mode k + 1, and tied components share their mean."""
     modes, layers = subject.modes, np.arange(len(subject.clean[0].word_means))
     curves = []
     for panel in ("raw", "centred"):
-        energy = np.array(  # (placement, layer, mode)
-            [
-                [mode_energy(z, modes, panel == "centred") for z in record.word_means[:, -1]]
-                for record in subject.clean
-            ]
-        )
-        for tie in (tie[tie > 0] for tie in modes.ties):
+        energy = _energy_by_layer(subject.clean, modes, centred=panel == "centred")
+        for tied_modes in modes.ties:
+            tie = tied_modes[tied_modes > 0]  # without the constant mode
             if len(tie) and tie[0] <= DRAWN_COMPONENTS:
                 name = f"component {tie[0]}" if len(tie) == 1 else f"components {tie[0]}–{tie[-1]}"
                 curves.append(curve(panel, name, layers, energy[..., tie].mean(axis=-1), POSITIVE))
@@ -104,7 +118,7 @@ def energy_table(subject: Subject) -> pd.DataFrame:
 
 
 def _changes(records: Sequence[Record], layers: Iterable[int], modes: Spectrum) -> pd.DataFrame:
-    """From the embedding to each record's layer. Layer 0 would be compared with itself."""
+    """Each record's `CHANGES` from the embedding to its layer, or NaN if that is layer 0."""
 
     def measures(means: Floats) -> Floats:
         raw = mode_energy(means, modes, centred=False)
@@ -112,14 +126,17 @@ def _changes(records: Sequence[Record], layers: Iterable[int], modes: Spectrum) 
             logs = np.log([raw[modes.low].sum(), raw.sum()])
         return np.array([mean_frequency(means, modes), low_share(means, modes), *logs])
 
-    rows = [
-        (measures(r.word_means[k, -1]) - measures(r.word_means[0, -1])) * (1 if k else np.nan)
-        for r, k in zip(records, layers, strict=False)
-    ]
+    rows = []
+    for record, layer in zip(records, layers, strict=False):
+        if layer == 0:
+            rows.append(np.full(len(CHANGES), np.nan))
+        else:
+            rows.append(measures(record.word_means[layer, -1]) - measures(record.word_means[0, -1]))
     return pd.DataFrame(rows, columns=CHANGES, dtype=float)
 
 
 def energy_evidence(subject: Subject, left_out: Subject | None = None) -> pd.DataFrame:
+    """A row for each replicate, with the model's, shuffled walk's and control's `CHANGES`."""
     modes = subject.modes
     rows = _changes(subject.clean, subject.layers, modes).assign(
         layer=subject.layers,
@@ -141,8 +158,9 @@ def measure(sources: list[Source], _settings: Settings) -> Findings:
 def draw(table: pd.DataFrame) -> Figure:
     figure, (raw, centred, share) = panels(1, 3, height=2.7)
     *components, mean = series_names(table, "raw")
-    colours = zip(components, shades(len(components)), strict=True)
-    styles: dict[str, Style] = {mean: THEORY, **{name: {"color": c} for name, c in colours}}
+    styles: dict[str, Style] = {mean: THEORY}
+    for name, colour in zip(components, shades(len(components)), strict=True):
+        styles[name] = {"color": colour}
     for axes, panel, title in (
         (raw, "raw", "Raw, as in the paper"),
         (centred, "centred", "Centred"),
@@ -171,10 +189,22 @@ def energy_split(rows: pd.DataFrame) -> Claim:
     claim = judged(
         "With depth, the differences between words move into the low modes, once centred",
         rise,
-        over("the low modes' share of power (shown) rises", rise),
-        under("the mean frequency falls", frequency),
-        over("the share rises more than on a shuffled walk", share - shuffled),
-        under("the frequency falls more than there", frequency - rows["shuffled_frequency_change"]),
+        over(
+            "the low modes' share of power (shown) rises",
+            rise,
+            name="the change in the low modes' share",
+        ),
+        under("the mean frequency falls", frequency, name="the change in the mean frequency"),
+        over(
+            "the share rises more than on a shuffled walk",
+            share - shuffled,
+            name="the change in the low modes' share minus that on a shuffled walk",
+        ),
+        under(
+            "the frequency falls more than there",
+            frequency - rows["shuffled_frequency_change"],
+            name="the change in the mean frequency minus that on a shuffled walk",
+        ),
         null=shuffled.mean(),
         control=compared(ECHO, rows["control_low_share_change"], share),
         unless=_untestable(rows),
@@ -185,15 +215,24 @@ def energy_split(rows: pd.DataFrame) -> Claim:
 
 
 def energy_as_printed(rows: pd.DataFrame) -> Claim:
-    low, total, control = (
-        np.exp(rows[name]) for name in ("log_raw_low", "log_raw_total", "control_log_raw_low")
-    )
+    low, total = np.exp(rows["log_raw_low"]), np.exp(rows["log_raw_total"])
+    control = np.exp(rows["control_log_raw_low"])
     claim = judged(
         "As the paper prints it, uncentred: with depth, total energy falls while that of the low "
         "modes grows",
         ratio_interval(low),
-        over("the low modes' energy changes by a factor (shown) above 1", ratio_interval(low), 1),
-        under("the total changes by one below 1", ratio_interval(total), 1),
+        over(
+            "the low modes' energy changes by a factor (shown) above 1",
+            ratio_interval(low),
+            1,
+            name="the factor on the low modes' energy",
+        ),
+        under(
+            "the total changes by one below 1",
+            ratio_interval(total),
+            1,
+            name="the factor on the total energy",
+        ),
         null=1,
         control=compared(ECHO, control, low),
         unless=_untestable(rows),

@@ -37,19 +37,21 @@ CONTROL = "first-occurrence control"
 
 
 def general_findings(traces: Mapping[str, Sequence[Trace]]) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The figure's table and the evidence, from the traces of each input and of its control."""
     curves, evidence = [], []
     for name in SEQUENCES:
-        own, controls = traces[name], traces[f"{name}, control"]
-        lines = [distance_curve(name, f"layer {layer}", own, layer) for layer in own[0].layers]
+        runs, controls = traces[name], traces[f"{name}, control"]
+        layers = runs[0].layers
+        lines = [distance_curve(name, f"layer {layer}", runs, layer) for layer in layers]
         curves += [*lines, guide_below(lines[0]), distance_curve(name, CONTROL, controls, 2)]
         columns = {
             "input": name,
-            "run": range(len(own)),
-            "slope_1": slopes(own, 1),
-            "slope_2": slopes(own, 2),
+            "run": range(len(runs)),
+            "slope_1": slopes(runs, 1),
+            "slope_2": slopes(runs, 2),
             "control": slopes(controls, 2),
-            "last_layer": own[0].layers[-1],
-            "last_slope": slopes(own, own[0].layers[-1]),
+            "last_layer": layers[-1],
+            "last_slope": slopes(runs, layers[-1]),
         }
         evidence.append(pd.DataFrame(columns))
     return pd.concat(curves), pd.concat(evidence)
@@ -63,7 +65,7 @@ def measure(sources: list[Source], _settings: Settings) -> Findings:
 def draw(table: pd.DataFrame) -> Figure:
     figure, grid = panels(1, len(SEQUENCES), height=2.7)
     for axes, name in zip(grid, SEQUENCES, strict=True):
-        *layers, _, _ = series_names(table, name)
+        *layers, _guide, _control = series_names(table, name)
         colours = zip(layers, shades(len(layers)), strict=True)
         styles: dict[str, Style] = {layer: {"color": colour} for layer, colour in colours}
         styles |= {GUIDE: THEORY, CONTROL: {"color": GREY, "linestyle": "-."}}

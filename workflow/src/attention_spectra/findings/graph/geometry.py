@@ -27,9 +27,9 @@ from attention_spectra.core.arrays import Floats
 from attention_spectra.core.record import Record
 from attention_spectra.findings.sources import Findings, Settings, Source
 from attention_spectra.graphs.spectra import eigenpairs, low_modes
-from attention_spectra.metrics.alignment import explained_share
+from attention_spectra.metrics.alignment import explained_share, subspace_alignment
 from attention_spectra.metrics.arrows import inseparable, lost_to_previous_word
-from attention_spectra.metrics.criteria import compared, judged, over
+from attention_spectra.metrics.criteria import capitalised, compared, judged, over, sentences
 from attention_spectra.metrics.curves import curve, level, scores
 from attention_spectra.metrics.frames import explorer_table
 from attention_spectra.metrics.geometry import compression, edges_are_alike, own_word_null
@@ -66,8 +66,12 @@ from attention_spectra.plots.theme import GREEN, NULL, PURPLE, RED
 from attention_spectra.synthetic.controls import fading_echo
 
 CONTROL = "previous-token control"
-PAPERS = {"adjacency": "Eigenvectors of $A$", "operator": "Eigenvectors of $M$", "model": "Model"}
-CHECKS = {
+PAPER_PANELS = {
+    "adjacency": "Eigenvectors of $A$",
+    "operator": "Eigenvectors of $M$",
+    "model": "Model",
+}
+CHECK_PANELS = {
     "theory": "What the theorem\npredicts, $D^{-1/2}f$",
     "shuffled walk": "Shuffled\nwalk",
     CONTROL: "Previous-token\ncontrol",
@@ -79,19 +83,20 @@ STYLES: dict[str, Style] = {
     "control, own-word": {"color": PURPLE, "linestyle": "-."},
     "control": {"color": GREEN},
 }
-DECAYS = (0.5, 0.9, 0.98)  # of the fading echo, whose best is the one to beat
+DECAYS = (0.5, 0.9, 0.98)  # the fading echo is tried with each, and its best score counts
 SCORES = ["alignment", "compression", "own_word_alignment"]
 
 
 def _own_words(subject: Subject) -> list[Floats]:
+    """Each placement's own-word states at its scored layer, or NaN if the records lack them."""
     if subject.has_own_words:
         return subject.scored_means(subject.clean, field="own_means")
     return [np.full_like(means, np.nan) for means in subject.scored_means(subject.clean)]
 
 
 def _scores(source: Source, subject: Subject) -> pd.DataFrame:
-    """A row for each placement, at its scored layer."""
-    slopes = [compression(z, subject.graph) for z in subject.scored_means(subject.clean)]
+    """Each placement's `SCORES` at its scored layer."""
+    slopes = [compression(means, subject.graph) for means in subject.scored_means(subject.clean)]
     columns = subject.scores, slopes, source.alignments(_own_words(subject))
     return pd.DataFrame(dict(zip(SCORES, columns, strict=True)))
 
@@ -107,18 +112,20 @@ def _fading_echo_alignments(source: Source) -> Floats:
 
 
 def geometry_evidence(source: Source) -> pd.DataFrame:
+    """A row for each replicate, with its scores, their chance levels and the controls' scores."""
     subject = source.subject
-    tried = np.indices(subject.alignments.shape)[1] if subject.searched else subject.layers
-    records = subject.clean * subject.has_own_words
-    own_null = own_word_null(records, tried, source.target, subject.shared_placement)
+    # If the layer was searched for, chance gets the same choice of layers.
+    layers = np.indices(subject.alignments.shape)[1] if subject.searched else subject.layers
+    records = subject.clean if subject.has_own_words else []
+    null_mean, null_99 = own_word_null(records, layers, source.target, subject.shared_placement)
     rows = _scores(source, subject).assign(
         layer=subject.layers,
         **coverage(subject.clean),
         **selection(subject),
         **source.chance(subject.scored_means(subject.clean)),
         single_null_99=subject.single_nulls[:, 1],
-        own_null_mean=own_null[0],
-        own_null_99=own_null[1],
+        own_null_mean=null_mean,
+        own_null_99=null_99,
         regular=edges_are_alike(subject.graph),
         has_own_words=subject.has_own_words,
         has_tokens=subject.has_tokens,
@@ -128,13 +135,16 @@ def geometry_evidence(source: Source) -> pd.DataFrame:
     return rows.assign(
         fading_own_word_alignment=_fading_echo_alignments(source),
         control_alignment=source.alignments(subject.control_means()),
-        control_compression=[compression(z, subject.graph) for z in subject.control_means()],
+        control_compression=[
+            compression(means, subject.graph) for means in subject.control_means()
+        ],
         **lost_to_previous_word(subject),
         control_own_word_alignment=source.alignments(subject.control_means(field="own_means")),
     )
 
 
 def _drawings(source: Source) -> list[pd.DataFrame]:
+    """The rows of every panel that draws the graph, for the placement with the median score."""
     subject = source.subject
     graph, modes, placement = subject.graph, subject.modes, subject.median_placement
     reference, count = reference_layout(graph, modes), source.target.shape[1]
@@ -151,45 +161,55 @@ def _drawings(source: Source) -> list[pd.DataFrame]:
         )
         for panel, columns in theory.items()
     ]
-    measured = {
+    means_by_panel = {
         "model": subject.scored_means(subject.clean),
         "shuffled walk": subject.scored_means(subject.shuffled),
         CONTROL: subject.control_means(),
-        "model, own-word": _own_words(subject) * subject.has_own_words,
+        "model, own-word": _own_words(subject) if subject.has_own_words else [],
         "control, own-word": subject.control_means(field="own_means"),
     }
-    for panel, means in ((name, own[placement]) for name, own in measured.items() if own):
+    for panel, placements in means_by_panel.items():
+        if not placements:
+            continue
+        means = placements[placement]
         rows = graph_rows(panel, graph, component_layout(means, reference, count), labels, shades)
-        about = {"components": count, "placement": placement, "layer": subject.layers[placement]}
-        (score,), explained = source.alignments([means]), explained_share(means, count)
-        drawings.append(rows.assign(**about, alignment=score, explained=explained))
+        drawings.append(
+            rows.assign(
+                components=count,
+                placement=placement,
+                layer=subject.layers[placement],
+                alignment=subspace_alignment(means, source.target),
+                explained=explained_share(means, count),
+            )
+        )
     return drawings
 
 
 def _curves(source: Source, evidence: pd.DataFrame) -> list[pd.DataFrame]:
+    """Alignment by layer and by context, for the model, the controls and the null."""
     subject, curves = source.subject, []
-    layers, stops = np.arange(subject.alignments.shape[1]), subject.clean[0].windows[:, 1]
-    readers: dict[str, tuple[list[Record], str]] = {
+    layers, contexts = np.arange(subject.alignments.shape[1]), subject.clean[0].windows[:, 1]
+    series: dict[str, tuple[list[Record], str]] = {
         "model": (subject.clean, "word_means"),
-        "model, own-word": (subject.clean * subject.has_own_words, "own_means"),
+        "model, own-word": (subject.clean if subject.has_own_words else [], "own_means"),
         "shuffled walk": (subject.shuffled, "word_means"),
     }
-    for name, (records, field) in readers.items():
+    for name, (records, field) in series.items():
         if records:
             by_layer = layer_alignments(records, source.target, field=field)
-            windows = (subject.scored_means(records, at, field) for at in range(len(stops)))
-            by_context = np.column_stack(list(map(source.alignments, windows)))
+            by_context = subject.context_alignments(records, field)
             curves.append(curve("by layer", name, layers, by_layer, SHARE))
-            curves.append(curve("by context", name, stops, by_context, SHARE))
+            curves.append(curve("by context", name, contexts, by_context, SHARE))
     for name, field in ((CONTROL, "word_means"), ("control, own-word", "own_means")):
-        windows = (subject.control_means(at, field) for at in range(len(stops)))
-        by_context = np.column_stack(list(map(source.alignments, windows)))
+        by_context = subject.control_alignments(field)
         curves.append(level("by layer", name, layers, by_context[:, -1], SHARE))
-        curves.append(curve("by context", name, stops, by_context, SHARE))
-    for panel, x in (("by layer", layers), ("by context", stops)):
+        curves.append(curve("by context", name, contexts, by_context, SHARE))
+    for panel, x in (("by layer", layers), ("by context", contexts)):
         curves.append(level(panel, "null, 99th percentile", x, evidence["null_99"].mean()))
         curves.append(level(panel, "null, mean", x, evidence["null_mean"].mean()))
-    return [rows for rows in curves if subject.has_tokens or rows["panel"].iloc[0] == "by layer"]
+    if not subject.has_tokens:  # imported word means have no context
+        return [rows for rows in curves if rows["panel"].iloc[0] == "by layer"]
+    return curves
 
 
 def measure(sources: list[Source], _settings: Settings) -> Findings:
@@ -207,7 +227,7 @@ def measure(sources: list[Source], _settings: Settings) -> Findings:
 
 
 def further_tables(sources: list[Source]) -> dict[str, pd.DataFrame]:
-    """Which word stood on which node, and the frames of the report's explorer."""
+    """The word on each node in each placement, and the data of the report's explorer."""
     subject = sources[0].subject
     words = pd.DataFrame(
         {"placement": placement, "node": node, "word": word}
@@ -220,14 +240,15 @@ def further_tables(sources: list[Source]) -> dict[str, pd.DataFrame]:
 
 def _draw_papers_panel(axes: Axes, rows: pd.DataFrame, title: str) -> None:
     draw_labelled_graph(axes, rows)
-    about = rows.iloc[0]
-    count = int(about["components"])
-    if pd.isna(about["layer"]):
+    panel = rows.iloc[0]
+    count = int(panel["components"])
+    if pd.isna(panel["layer"]):
         span = f"Eigenvectors 2–{count + 1}"
     else:
-        title += f", layer {about['layer']:.0f}: {about['alignment']:.2f}"
-        span = f"PCs 1–{count}, {about['explained']:.0%} of the variance"
-    axes.set(title=title, xlabel=f"{span} ({'rotated' if count <= 2 else 'one view'})")
+        title += f", layer {panel['layer']:.0f}: {panel['alignment']:.2f}"
+        span = f"PCs 1–{count}, {panel['explained']:.0%} of the variance"
+    view = "rotated" if count <= 2 else "one view"
+    axes.set(title=title, xlabel=f"{span} ({view})")
 
 
 def _draw_check(axes: Axes, rows: pd.DataFrame, title: str) -> None:
@@ -238,7 +259,8 @@ def _draw_check(axes: Axes, rows: pd.DataFrame, title: str) -> None:
         axes.text(0, 0, "not\ndetermined", ha="center", va="center")
     else:
         draw_graph(axes, rows, size=11)
-        title += "" if pd.isna(score := rows["alignment"].max()) else f": {score:.2f}"
+        if pd.notna(score := rows["alignment"].max()):
+            title += f": {score:.2f}"
     axes.set_title(title, size=7)
 
 
@@ -248,12 +270,10 @@ def draw(table: pd.DataFrame) -> Figure:
         ("Checks that the paper does not make", 1.95, [1] * 5),
         ("", 2.45, [1.3, 1.3, 1.85, 0.8]),
     )
-    for grid, titles, drawn in (
-        (papers, PAPERS, _draw_papers_panel),
-        (checks, CHECKS, _draw_check),
-    ):
-        for axes, (panel, title) in zip(grid, titles.items(), strict=True):
-            drawn(axes, table[table["panel"] == panel], title)
+    for axes, (panel, title) in zip(papers, PAPER_PANELS.items(), strict=True):
+        _draw_papers_panel(axes, table[table["panel"] == panel], title)
+    for axes, (panel, title) in zip(checks, CHECK_PANELS.items(), strict=True):
+        _draw_check(axes, table[table["panel"] == panel], title)
     by_layer, by_context, placements, compressed = plots
     draw_lines(by_layer, table, "by layer", STYLES)
     draw_lines(by_context, table, "by context", STYLES, marker="o", markersize=2.5)
@@ -278,16 +298,21 @@ def draw(table: pd.DataFrame) -> Figure:
 
 
 def _without_replicates(claim: Claim, bar: float, chance: float) -> Claim:
-    """Word means leave nothing to resample, so the permutation test alone judges them."""
+    """Judge imported word means, which give no interval, by their score alone."""
     score = claim.measured.estimate
-    verdict = Verdict.FAILS if score <= chance else Verdict.INCONCLUSIVE
+    if score > bar:
+        verdict = Verdict.HOLDS
+    elif score <= chance:
+        verdict = Verdict.FAILS
+    else:
+        verdict = Verdict.INCONCLUSIVE
     note = (
         "Word means give no interval, so this judges only the means that were saved. The "
         f"previous-token control scores {claim.control:.2f} on a walk of its own."
     )
     return replace(
         claim,
-        verdict=Verdict.HOLDS if score > bar else verdict,
+        verdict=verdict,
         criterion=f"{claim.criterion}; it fails at or under that chance level, {chance:.2f}",
         note=note,
     )
@@ -300,7 +325,7 @@ def graph_geometry(rows: pd.DataFrame) -> Claim:
     claim = judged(
         "The top principal components of the word representations draw the graph",
         alignment,
-        over(f"alignment is above {bar:.2f}, {halfway}", alignment, bar),
+        over(f"alignment is above {bar:.2f}, {halfway}", alignment, bar, name="the alignment"),
         null=rows["null_mean"].mean(),
         control=compared(ECHO, rows["control_alignment"], rows["alignment"]),
         unless=saturated(rows["single_null_99"]),
@@ -308,39 +333,51 @@ def graph_geometry(rows: pd.DataFrame) -> Claim:
     undecided = claim.verdict == Verdict.INCONCLUSIVE and np.isnan(alignment.low)
     if undecided and not rows["has_tokens"].all():
         claim = _without_replicates(claim, bar, rows["single_null_99"].mean())
-    return on_searched_layer(on_whole_graph(claim, rows), rows, paid=True)
+    return on_searched_layer(on_whole_graph(claim, rows), rows, corrected_null=True)
+
+
+def _lacks_own_words(rows: pd.DataFrame) -> str:
+    """Why the records have no own-word states, or "" if they have."""
+    if rows["has_own_words"].all():
+        return ""
+    if not rows["has_tokens"].all():
+        return f"{capitalised(NO_TOKENS)}."
+    return "These records lack own-word states: set `probe.adopt` to false to measure them."
 
 
 def stored_graph(rows: pd.DataFrame) -> Claim:
-    own, control = rows["own_word_alignment"], rows["control_own_word_alignment"]
+    alignments, control = rows["own_word_alignment"], rows["control_own_word_alignment"]
     fading = rows["fading_own_word_alignment"]
-    lacking = "These records lack own-word states: set `probe.adopt` to false to measure them."
-    if not rows["has_tokens"].all():
-        lacking = f"{NO_TOKENS.capitalize()}."
-    notes = [undetermined_note(own)]
+    echo_note = ""
     if fading.notna().any():
-        notes.append(
+        echo_note = (
             f"An echo of many earlier words has an own-word alignment of {fading.mean():.2f}."
         )
     claim = judged(
         "The graph is in each word's own representation, and is not only an echo of the last word",
-        mean_interval(own, SHARE),
+        mean_interval(alignments, SHARE),
         beyond_chance(rows, "own-word alignment", "own_word_alignment", "own_null"),
-        over("it is above the previous-token control's", own - control, margin=ALIGNMENT_MARGIN),
+        over(
+            "it is above the previous-token control's",
+            alignments - control,
+            margin=ALIGNMENT_MARGIN,
+            name="the lead over the previous-token control",
+        ),
         over(
             "it is above that of an echo of many earlier words",
-            own - fading,
+            alignments - fading,
             margin=ALIGNMENT_MARGIN,
+            name="the lead over an echo of many earlier words",
         ),
-        note=" ".join(filter(None, notes)),
+        note=sentences(undetermined_note(alignments), echo_note),
         null=rows["own_null_mean"].mean(),
-        control=compared(ECHO, control, own),
-        unless=saturated(rows["single_null_99"])
-        or lacking * (not rows["has_own_words"].all())
-        or inseparable(rows),
+        control=compared(ECHO, control, alignments),
+        unless=saturated(rows["single_null_99"]) or _lacks_own_words(rows) or inseparable(rows),
     )
     claim = on_whole_graph(claim, rows)
-    return on_searched_layer(claim, rows, paid=True) if rows["has_own_words"].all() else claim
+    if not rows["has_own_words"].all():
+        return claim
+    return on_searched_layer(claim, rows, corrected_null=True)
 
 
 def periphery_compressed(rows: pd.DataFrame) -> Claim:
@@ -348,10 +385,14 @@ def periphery_compressed(rows: pd.DataFrame) -> Claim:
     claim = judged(
         "Nodes with few neighbours are drawn inward",
         beta,
-        over("the compression β, the slope of log edge length on log degree, is above 0", beta),
+        over(
+            "the compression β, the slope of log edge length on log degree, is above 0",
+            beta,
+            name="the compression β",
+        ),
         null=0,
         control=compared(ECHO, rows["control_compression"], rows["compression"]),
-        unless="Every edge joins nodes of the same degrees." * bool(rows["regular"].all()),
+        unless="Every edge joins nodes of the same degrees." if rows["regular"].all() else "",
     )
     return on_searched_layer(on_whole_graph(claim, rows), rows)
 

@@ -41,18 +41,21 @@ CONTROL = "no-neighbour control"
 
 
 def _bounds(constants: pd.DataFrame) -> Floats:
+    """The theorem's bound on each layer's factor, as (walk, layer), from `constants.tsv`."""
     return constants.pivot(index="walk", columns="layer", values="bound").to_numpy()
 
 
 def layer_evidence(
     records: Sequence[Record], controls: Sequence[Trace], modes: Spectrum, constants: pd.DataFrame
 ) -> pd.DataFrame:
+    """A row for each walk, with its factor per layer (`step`), the bound and the control's."""
     rows, high_modes = [], len(modes.eigenvalues[modes.high])
     runs = zip(records, controls, _bounds(constants), strict=True)
     for walk, (record, control, bounds) in enumerate(runs):
         ratios = high_low_ratios(record.last_states, modes)
-        blind, _ = step_and_bound(high_low_ratios(control.last_states, modes), bounds)
-        rows.append((walk, high_modes, ratios.min(), *step_and_bound(ratios, bounds), blind))
+        step, bound = step_and_bound(ratios, bounds)
+        control_step, _ = step_and_bound(high_low_ratios(control.last_states, modes), bounds)
+        rows.append((walk, high_modes, ratios.min(), step, bound, control_step))
     return pd.DataFrame(rows, columns=["walk", "high_modes", "floor", "step", "bound", "control"])
 
 
@@ -70,13 +73,13 @@ def layer_table(
         curves.append(curve("ratio", f"n = {length:,}", layers, ratios, POSITIVE))
         curves.append(level("floor", f"n = {length:,}", layers, curves[-1]["y"].min()))
     bound = np.cumprod(np.column_stack([latent[:, 0], _bounds(constants)]), axis=1)
-    blind = [high_low_ratios(control.last_states, modes) for control in controls]
+    control_ratios = [high_low_ratios(control.last_states, modes) for control in controls]
     return pd.concat(
         [
             *curves,
             curve("ratio", "latent, n → ∞", layers, latent, POSITIVE),
             curve("ratio", "bound", layers, bound, POSITIVE),
-            curve("ratio", CONTROL, layers, blind, POSITIVE),
+            curve("ratio", CONTROL, layers, control_ratios, POSITIVE),
         ]
     )
 
@@ -86,7 +89,7 @@ def further_tables(sources: list[Source]) -> dict[str, pd.DataFrame]:
 
 
 def measure(sources: list[Source], _settings: Settings) -> Findings:
-    runs, (constants,) = sources[0].long_runs(), further_tables(sources).values()
+    runs, constants = sources[0].long_runs(), further_tables(sources)["constants.tsv"]
     # The model's filter follows the stationary law, whichever weighting the alignment uses.
     modes = spectrum(sources[0].graph)
     controls = load_traces(sources[0].record_folders, "no neighbours")
@@ -96,7 +99,7 @@ def measure(sources: list[Source], _settings: Settings) -> Findings:
 
 def draw(table: pd.DataFrame) -> Figure:
     figure, (axes,) = panels(height=2.8)
-    *lengths, latent, bound, _ = series_names(table, "ratio")
+    *lengths, latent, bound, _control = series_names(table, "ratio")
     colours = dict(zip(lengths, shades(len(lengths)), strict=True))
     styles: dict[str, Style] = {name: {"color": colour} for name, colour in colours.items()}
     styles |= {latent: {"color": RED}, bound: THEORY, CONTROL: {"color": GREY, "linestyle": "-."}}
@@ -119,8 +122,12 @@ def layer_rate(walks: pd.DataFrame) -> Claim:
         "relative to the graph's overall shape (low ones)",
         mean_interval(walks["step"], POSITIVE),
         *shrinks_within_the_bound(walks),
-        # In a finite walk the ratio sinks a little even with no attention to neighbours.
-        under("that factor minus the control's is below 0", walks["step"] - walks["control"]),
+        # In a finite walk the ratio falls a little even with no attention to neighbours.
+        under(
+            "that factor minus the control's is below 0",
+            walks["step"] - walks["control"],
+            name="the factor per layer minus the control's",
+        ),
         null=1,
         control=compared(CONTROL, walks["control"], walks["step"], higher=False),
         unless="" if walks["high_modes"].all() else NO_HIGH_MODES,

@@ -33,48 +33,43 @@ from attention_spectra.metrics.verdicts import Claim
 from attention_spectra.plots.lines import context_axis, draw_lines, shared_legend
 from attention_spectra.plots.theme import SKY, panels
 
-POINTS = 100
+POINTS = 100  # the sliding window is drawn at this many positions
 
 
 def noise_table(
     subject: Subject, noisy: Sequence[Record], bigram: Sequence[Record]
 ) -> pd.DataFrame:
+    """The figure's table, from the model's and the bigram counter's records of the noisy walks."""
     graph, width = subject.graph, error_window(subject.graph, noisy[0])
     steps = noisy[0].walks.shape[1] - len(graph.words) - 1
     ends = np.unique(np.linspace(width, steps, POINTS).round().astype(int))
+    positions = ends + len(graph.words) + 1
+    errors = {"input": [transition_errors(graph, record).of_input for record in noisy]}
+    predictors = {"model": noisy, "model, clean walk": subject.clean, "bigram counter": bigram}
+    for series, records in predictors.items():
+        errors[series] = [transition_errors(graph, record).of_prediction for record in records]
     curves = []
-    for series, records, side in (
-        ("input", noisy, 0),
-        ("model", noisy, 1),
-        ("model, clean walk", subject.clean, 1),
-        ("bigram counter", bigram, 1),
-    ):
-        totals = [np.cumsum([0, *transition_errors(graph, record)[side]]) for record in records]
+    for series, placements in errors.items():
+        totals = [np.cumsum([0, *is_error]) for is_error in placements]
         counts = [total[ends] - total[ends - width] for total in totals]
-        curves.append(
-            curve("errors", series, ends + len(graph.words) + 1, counts, (0, width)).assign(
-                window=width
-            )
-        )
-    stops = subject.clean[0].windows[:, 1]
-    readers = {
-        "model": subject.clean,
-        "shuffled walk": subject.shuffled,
-        "bigram counter": subject.control,
-    }
-    for series, records in readers.items():
-        curves.append(
-            curve("accuracy", series, stops, [window_accuracy(r) for r in records], SHARE)
-        )
-    return pd.concat([*curves, level("accuracy", "null, any word", stops, chance_accuracy(graph))])
+        curves.append(curve("errors", series, positions, counts, (0, width)).assign(window=width))
+    contexts = subject.clean[0].windows[:, 1]
+    for series, records in (
+        ("model", subject.clean),
+        ("shuffled walk", subject.shuffled),
+        ("bigram counter", subject.control),
+    ):
+        accuracy = [window_accuracy(record) for record in records]
+        curves.append(curve("accuracy", series, contexts, accuracy, SHARE))
+    curves.append(level("accuracy", "null, any word", contexts, chance_accuracy(graph)))
+    return pd.concat(curves)
 
 
 def measure(sources: list[Source], _settings: Settings) -> Findings:
     (source,) = sources
-    noisy = source.records("noisy"), source.controls("noisy")
-    return noise_table(source.subject, *noisy), denoising_evidence(
-        source.graph, *noisy, source.subject.clean
-    )
+    noisy, bigram = source.records("noisy"), source.controls("noisy")
+    evidence = denoising_evidence(source.graph, noisy, bigram, source.subject.clean)
+    return noise_table(source.subject, noisy, bigram), evidence
 
 
 def draw(table: pd.DataFrame) -> Figure:
@@ -99,7 +94,8 @@ def draw(table: pd.DataFrame) -> Figure:
 
 def denoising(rows: pd.DataFrame) -> Claim:
     noise, window = rows["input_errors"], rows["window"].max()
-    excess = mean_interval(rows["model_errors"] - noise, (-window, window))
+    model_excess, bigram_excess = rows["model_errors"] - noise, rows["bigram_errors"] - noise
+    excess = mean_interval(model_excess, (-window, window))
     unlearnt = (
         f"The model has not learnt the graph: it makes {rows['clean_errors'].mean():.0f} errors on "
         f"a clean walk, and {rows['model_errors'].mean():.0f} on a noisy one that has "
@@ -108,12 +104,14 @@ def denoising(rows: pd.DataFrame) -> Claim:
     return judged(
         "The model makes fewer errors than its noisy input (the paper's model is Llama-3.1-8B)",
         excess,
-        under(f"model errors minus input errors in the last {window} steps is below 0", excess),
-        null=(rows["bigram_errors"] - noise).mean(),
-        control=compared(
-            "bigram counter", rows["bigram_errors"] - noise, rows["model_errors"] - noise, False
+        under(
+            f"model errors minus input errors in the last {window} steps is below 0",
+            excess,
+            name="the number of the model's errors minus the input's",
         ),
-        note=unlearnt * bool(rows["clean_errors"].mean() > noise.mean()),
+        null=bigram_excess.mean(),
+        control=compared("bigram counter", bigram_excess, model_excess, higher=False),
+        note=unlearnt if rows["clean_errors"].mean() > noise.mean() else "",
         unless="" if noise.any() else "The input has no errors to correct: raise `walk.noise`.",
     )
 

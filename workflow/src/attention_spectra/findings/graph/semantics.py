@@ -31,8 +31,11 @@ from attention_spectra.plots.theme import NULL, panels
 
 
 def semantic_correlation(means: Floats, alone: Floats, hops: Floats) -> float:
-    """The rank correlation between word distances in and out of context, within each graph
-    distance."""
+    """The rank correlation between the words' distances in context and when read `alone`.
+
+    Ranks are centred among the pairs that are equally many `hops` apart, so that the graph itself
+    adds nothing.
+    """
     present = present_words(means) & present_words(alone)
     ranks = pd.DataFrame({"in": pdist(means[present]), "out": pdist(alone[present])}).rank()
     groups = squareform(hops[np.ix_(present, present)], checks=False)
@@ -42,18 +45,27 @@ def semantic_correlation(means: Floats, alone: Floats, hops: Floats) -> float:
 
 
 def meaning_kept(subject: Subject, records: list[Record], alone: Record | None) -> Floats:
-    """(placement, window), at the scored layer. With no words read `alone`, their embeddings."""
-    hops, kept = graph_distances(subject.graph), []
+    """The `semantic_correlation` at the scored layer, as (placement, window).
+
+    `alone` is the record of each word read by itself. Without it, the embeddings are used.
+    """
+    hops, correlations = graph_distances(subject.graph), []
     for record, layer in zip(records, subject.layers, strict=True):
-        own = record.word_means[0, -1]
-        if alone:
-            own = alone.word_means[layer, 0, [alone.words.index(word) for word in record.words]]
-        kept.append([semantic_correlation(z, own, hops) for z in record.word_means[layer]])
-    return np.array(kept)
+        if alone is None:
+            meanings = record.word_means[0, -1]
+        else:
+            order = [alone.words.index(word) for word in record.words]
+            meanings = alone.word_means[layer, 0, order]
+        windows = record.word_means[layer]
+        correlations.append([semantic_correlation(means, meanings, hops) for means in windows])
+    return np.array(correlations)
 
 
 def _is_sink(alone: Record) -> bool:
-    """Where attention cannot show it, a text's first token is taken for one."""
+    """Whether a word that is read alone acts as an attention sink, which would hide its meaning.
+
+    If the model's attention is unknown, a text's first token is assumed to be a sink.
+    """
     if "no_attention" in alone.source:
         return not alone.measured("word_tokens").any()
     return not alone.counts.any() or np.nanmin(alone.measured("attention_share")[..., 2]) > 0.9999
@@ -63,15 +75,23 @@ def measure(sources: list[Source], _settings: Settings) -> Findings:
     (source,) = sources
     subject, (alone,) = source.subject, source.records("alone")
     is_sink = _is_sink(alone)
-    kept = {
-        name: meaning_kept(subject, records, None if is_sink else alone)
-        for name, records in (("model", subject.clean), ("shuffled walk", subject.shuffled))
+    contexts = subject.clean[0].windows[:, 1]
+    model = meaning_kept(subject, subject.clean, None if is_sink else alone)
+    shuffled = meaning_kept(subject, subject.shuffled, None if is_sink else alone)
+    last_window = {"model": model[:, -1], "shuffled walk": shuffled[:, -1]}
+    table = pd.concat(
+        [
+            curve("by context", "model", contexts, model, SIGNED_SHARE),
+            curve("by context", "shuffled walk", contexts, shuffled, SIGNED_SHARE),
+            scores("last window", last_window, SIGNED_SHARE),
+        ]
+    )
+    evidence = {
+        "kept": model[:, -1],
+        "shuffled": shuffled[:, -1],
+        "alone_is_sink": is_sink,
+        "opening": model[:, 0],
     }
-    stops, late = subject.clean[0].windows[:, 1], {name: own[:, -1] for name, own in kept.items()}
-    curves = [curve("by context", name, stops, own, SIGNED_SHARE) for name, own in kept.items()]
-    evidence = {"kept": late["model"], "shuffled": late["shuffled walk"], "alone_is_sink": is_sink}
-    evidence["opening"] = kept["model"][:, 0]
-    table = pd.concat([*curves, scores("last window", late, SIGNED_SHARE)])
     return table, pd.DataFrame(evidence | coverage(subject.clean))
 
 
@@ -89,16 +109,21 @@ def draw(table: pd.DataFrame) -> Figure:
 
 
 def semantics_suppressed(rows: pd.DataFrame) -> Claim:
-    lower = "the meaning kept in the last window is below the shuffled walk's"
+    note = f"In the opening list, the meaning kept was {shown(rows['opening'].mean())}."
+    if rows["alone_is_sink"].any():
+        note += " A word read alone would be a sink, so the embeddings stand for the meanings."
     claim = judged(
         "A walk on the graph leaves less of the words' own meaning than a shuffled one",
         mean_interval(rows["kept"], SIGNED_SHARE),
-        under(lower, rows["kept"] - rows["shuffled"], margin=CORRELATION_MARGIN),
+        under(
+            "the meaning kept in the last window is below the shuffled walk's",
+            rows["kept"] - rows["shuffled"],
+            margin=CORRELATION_MARGIN,
+            name="the meaning kept, minus that on a shuffled walk,",
+        ),
         null=rows["shuffled"].mean(),
         control=compared("shuffled walk", rows["shuffled"], rows["kept"], higher=False),
-        note=f"In the opening list it was {shown(rows['opening'].mean())}."
-        + " A word read alone would be a sink, so the embeddings stand for the meanings."
-        * bool(rows["alone_is_sink"].any()),
+        note=note,
     )
     return on_whole_graph(claim, rows)
 

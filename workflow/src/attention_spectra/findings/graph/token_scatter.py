@@ -17,12 +17,11 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from attention_spectra.core.arrays import Floats
+from attention_spectra.findings.rates import SLOWEST_SLOPE
 from attention_spectra.findings.sources import Findings, Settings, Source
 from attention_spectra.metrics.criteria import compared, judged, under
 from attention_spectra.metrics.curves import curve, scores
-from attention_spectra.metrics.graph_claims import (
-    ECHO,
-)
+from attention_spectra.metrics.graph_claims import ECHO
 from attention_spectra.metrics.intervals import POSITIVE, log_log_slope, mean_interval
 from attention_spectra.metrics.verdicts import Claim
 from attention_spectra.plots.lines import (
@@ -32,12 +31,7 @@ from attention_spectra.plots.lines import (
     draw_scores,
     shared_legend,
 )
-from attention_spectra.plots.theme import (
-    NULL,
-    SKY,
-    THEORY,
-    panels,
-)
+from attention_spectra.plots.theme import NULL, SKY, THEORY, panels
 
 
 def measure(sources: list[Source], _settings: Settings) -> Findings:
@@ -48,15 +42,18 @@ def measure(sources: list[Source], _settings: Settings) -> Findings:
     middles = np.sqrt((start + 1) * stop)[late]
     scatter = np.array([record.measured("token_scatter")[:, late] for record in subject.clean])
     by_series: dict[str, Iterable[Floats]] = {
+        # Layer 0 is never used, because the embedding has not yet attended to any context.
         "model": scatter[np.arange(len(scatter)), np.maximum(subject.layers, 1)],
         "model, layer 1": scatter[:, 1],
-        "previous-token control": [r.measured("token_scatter")[-1, late] for r in subject.control],
+        "previous-token control": [
+            record.measured("token_scatter")[-1, late] for record in subject.control
+        ],
     }
-    slopes = {name: [log_log_slope(middles, y) for y in own] for name, own in by_series.items()}
-    curves = [
-        curve("scatter", name, middles, [y / (y[0] or np.nan) for y in own], POSITIVE)
-        for name, own in by_series.items()
-    ]
+    slopes, curves = {}, []
+    for name, placements in by_series.items():
+        slopes[name] = [log_log_slope(middles, values) for values in placements]
+        relative = [values / (values[0] or np.nan) for values in placements]
+        curves.append(curve("scatter", name, middles, relative, POSITIVE))
     curves.append(curve("scatter", "the theorem's rate", middles, np.sqrt(middles[0] / middles)))
     evidence = {"slope": slopes["model"], "control": slopes["previous-token control"]}
     table = pd.concat([*curves, scores("slopes", slopes)])
@@ -79,14 +76,19 @@ def draw(table: pd.DataFrame) -> Figure:
 
 def context_rate(rows: pd.DataFrame) -> Claim:
     slope = mean_interval(rows["slope"])
+    too_short = "A slope needs two late windows: lengthen the walk."
     return judged(
         "Along the context, a word's tokens draw together at the rate 1/√k",
         slope,
-        under("the log–log slope of their scatter at the scored layer is below −0.4", slope, -0.4),
+        under(
+            "the log–log slope of their scatter at the scored layer is below −0.4",
+            slope,
+            SLOWEST_SLOPE,
+            name="the scatter's log–log slope",
+        ),
         null=0,
         control=compared(ECHO, rows["control"], rows["slope"], higher=False),
-        unless="A slope takes two late windows: lengthen the walk."
-        * bool(rows["windows"].max() < 2),
+        unless=too_short if rows["windows"].max() < 2 else "",
     )
 
 
