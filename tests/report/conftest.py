@@ -1,4 +1,4 @@
-"""A small cache, written by hand, from which the page renders without any model."""
+"""Fixtures that write a small made-up cache, and render the report from it without any model."""
 
 import json
 import math
@@ -20,20 +20,25 @@ WORDS = ["<b>", "$x$", "</script>", "=1+1", "NA", "007"]
 SUBJECTS = {"</script><b>$x$ on ring": 6, "=1+1 on a triangle": 3, "large" * 30: 200}
 
 
-def ring_frames(count, own=False, layers=3, reach=1):
-    """Two windows. The first is the opening list and lacks node 0, and layer 0 is scrambled."""
+def ring_frames(count, own_words=False, layers=3, reach=1):
+    """Return the `explorer.tsv` of a ring, whose nodes are scrambled at layer 0.
+
+    There are two windows. The first is the opening list, and lacks node 0.
+    """
     rng, angles = np.random.default_rng(count), np.arange(count) * 2 * np.pi / count
     frames = []
     for layer in range(layers):
         for start, context in ((0, 50), (1800, 2000)):
             noise = rng.normal(size=(2, count)) * (2 - layer) / layers
             x, y = (np.array([np.cos(angles), np.sin(angles)]) + noise).round(3)
-            if opening := context == 50:
+            opening = context == 50
+            alignment = 0.25 * (layer + 1) - (0 if own_words else 0.01)
+            if opening:
                 x[0] = y[0] = np.nan
             columns = {"layer": layer, "start": start, "context": context, "opening": opening}
             columns |= {"scored": layer == 2, "x": x, "y": y, "chance": 0.4, "chance_99": 0.7}
-            columns["alignment"] = math.nan if opening else 0.25 * (layer + 1) - (not own) / 100
-            if own:
+            columns["alignment"] = math.nan if opening else alignment
+            if own_words:
                 columns |= {"own_x": y, "own_y": x, "own_chance": 0.3, "own_chance_99": 0.6}
                 columns["own_alignment"] = columns["alignment"] / 5
             frames.append(pd.DataFrame(columns))
@@ -47,11 +52,12 @@ def ring_frames(count, own=False, layers=3, reach=1):
 
 
 def add_section(cache, index, study, subject, figure, claims):
+    """Write one subject's tables and figures into the cache, and return its section."""
     tables, drawing = cache / f"metrics/s{index}", cache / f"figures/s{index}"
     for folder in (tables, drawing):
         folder.mkdir(parents=True)
-        about = {"packages": {"numpy": f"2.{index % 2}"}, "seconds": 1.0}
-        (folder / "job.json").write_text(json.dumps(about))
+        metadata = {"packages": {"numpy": f"2.{index % 2}"}, "seconds": 1.0}
+        (folder / "job.json").write_text(json.dumps(metadata))
     Image.new("RGB", (1540, 600), "#dde").save(drawing / f"{figure}.png")
     (drawing / f"{figure}.pdf").write_bytes(b"%PDF" + bytes(range(index, 256)))
     (drawing / f"{figure}.rst").write_text("A <b>title</b>\n\nA question?\n\nWhat is drawn.")
@@ -87,7 +93,10 @@ def add_section(cache, index, study, subject, figure, claims):
 
 @pytest.fixture
 def large_run(tmp_path, report):
-    """Makes the page of many subjects whose files do not compress; the first have 1000 nodes."""
+    """Return a function that renders a report whose pictures and PDFs do not compress.
+
+    The first two subjects are in the explorer, with 1000 nodes each.
+    """
 
     def render(subjects, cases, **limit):
         cache, rng, sections = tmp_path / "cache", np.random.default_rng(0), []
@@ -99,15 +108,16 @@ def large_run(tmp_path, report):
             Image.fromarray(noise).save(files / "geometry.png")
             (files / "geometry.pdf").write_bytes(rng.bytes(900_000 if index else 21_000_000))
             if index < 2:
-                frames = ring_frames(1000, own=True, layers=8, reach=20)
+                frames = ring_frames(1000, own_words=True, layers=8, reach=20)
                 write_table(cache / f"metrics/s{index}/explorer.tsv", frames)
         write_table(
             cache / "rows.tsv", gather_claims(sections, [cache / s["tables"] for s in sections])
         )
         page = render_page(
-            cache, sections, read_rows(cache), report.facts, [("a", "b")], [], **limit
+            cache, sections, read_rows(cache), report.provenance, [("a", "b")], [], **limit
         )
-        (path := tmp_path / "report.html").write_text(page, encoding="utf-8")
+        path = tmp_path / "report.html"
+        path.write_text(page, encoding="utf-8")
         return path
 
     return render
@@ -118,9 +128,13 @@ def report(tmp_path_factory):
     cache = tmp_path_factory.mktemp("cache")
     sections = []
     for index, (subject, count) in enumerate(SUBJECTS.items()):
-        claims = [("graph-geometry", "", "holds"), ("denoising", "", "fails")][: 1 if index else 2]
+        claims = [("graph-geometry", "", "holds")]
+        if index == 0:
+            claims.append(("denoising", "", "fails"))
         sections.append(add_section(cache, index, "graph", subject, "geometry", claims))
-        write_table(cache / f"metrics/s{index}/explorer.tsv", ring_frames(count, own=index == 0))
+        write_table(
+            cache / f"metrics/s{index}/explorer.tsv", ring_frames(count, own_words=index == 0)
+        )
     claims = [("oja-equivalence", case, "inconclusive") for case in ("ring", "tree")]
     sections.append(add_section(cache, 3, "extended", "gpt2", "oja", claims))
     (cache / "metrics/s0/notices.txt").write_text("The word <b> was kept\n")
@@ -129,11 +143,11 @@ def report(tmp_path_factory):
     write_table(cache / "claims.tsv", table[PUBLISHED_COLUMNS])
     rows = read_rows(cache)
     jobs = sorted({job for section in sections for job in section["lineage"]})
-    facts = provenance(cache, jobs, {"graphs": ["<b>.csv"]}, "all", LIBRARY.parents[2])
+    run_provenance = provenance(cache, jobs, {"graphs": ["<b>.csv"]}, "all", LIBRARY.parents[2])
     edges = [("probe", "metrics"), ("metrics", "figures"), ("figures", "page")]
     path = cache / "report.html"
-    page = render_page(cache, sections, rows, facts, edges, [cache / "claims.tsv"])
+    page = render_page(cache, sections, rows, run_provenance, edges, [cache / "claims.tsv"])
     path.write_text(page, encoding="utf-8")
     return SimpleNamespace(
-        path=path, cache=cache, rows=rows, facts=facts, words=WORDS, subjects=SUBJECTS
+        path=path, cache=cache, rows=rows, provenance=run_provenance, words=WORDS, subjects=SUBJECTS
     )

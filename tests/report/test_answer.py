@@ -1,3 +1,5 @@
+"""The summary at the top of the report."""
+
 from dataclasses import replace
 
 import pytest
@@ -7,16 +9,16 @@ from attention_spectra.report.answer import QUESTIONS, answer
 
 @pytest.fixture
 def row(report):
-    def made(claim, verdict, section="m", case="", **fields):
+    def make_row(claim, verdict, section="m", case="", **fields):
         subject = f"{section}: {case}" if case else section
-        given = {"claim": claim, "verdict": verdict, "section": section, "subject": subject}
-        return replace(report.rows[0], **{**given, "note": "", **fields})
+        identity = {"claim": claim, "verdict": verdict, "section": section, "subject": subject}
+        return replace(report.rows[0], **{**identity, "note": "", **fields})
 
-    return made
+    return make_row
 
 
 @pytest.mark.parametrize(
-    ("verdicts", "word"),
+    ("verdicts", "short_answer"),
     [
         (["holds", "not applicable"], "Yes"),
         (["holds", "fails"], "In part"),
@@ -26,12 +28,14 @@ def row(report):
         (["inconclusive", "not applicable"], "This run cannot tell"),
     ],
 )
-def test_the_answer_follows_the_verdicts(row, verdicts, word):
-    found = answer([row("softmax-recovers-pc", v, f"m{i}") for i, v in enumerate(verdicts)])
-    assert [reply.word for reply in found.replies] == [word]
-    assert found.lead.startswith(word) and f"1 of the {len(QUESTIONS)} parts" in found.lead
-    assert len(found.unasked) == len(QUESTIONS) - 1
-    assert len(found.failures) == verdicts.count("fails")
+def test_the_answer_follows_the_verdicts(row, verdicts, short_answer):
+    summary = answer([row("softmax-recovers-pc", v, f"m{i}") for i, v in enumerate(verdicts)])
+    assert [reply.short_answer for reply in summary.replies] == [short_answer]
+    assert (
+        summary.lead.startswith(short_answer) and f"1 of the {len(QUESTIONS)} parts" in summary.lead
+    )
+    assert len(summary.untested) == len(QUESTIONS) - 1
+    assert len(summary.failures) == verdicts.count("fails")
 
 
 def test_subjects_caveats_and_failures_are_named(row):
@@ -39,19 +43,19 @@ def test_subjects_caveats_and_failures_are_named(row):
     rows[1] = replace(rows[1], note="The control ties.")
     rows += [row("graph-geometry", "fails", "small")]
     rows += [row("noise", "fails", case=case, statement="It lasts") for case in ("a", "b")]
-    found = answer(rows)
-    (sentence,) = found.replies[0].sentences
+    summary = answer(rows)
+    (sentence,) = summary.replies[0].sentences
     assert sentence.outcome == "holds for m0, m1, m2 and 6 more, and fails for small"
     assert sentence.caveats == ["m1: The control ties."]
-    assert [(own.row.statement, own.outcome) for own in found.failures] == [
+    assert [(failure.row.statement, failure.outcome) for failure in summary.failures] == [
         ("It is so", "fails for small"),
         ("It lasts", "fails for m (a and b)"),
     ]
-    assert found.lead.endswith("9 hold and 1 fails. Of the others, 2 fail.")
+    assert summary.lead.endswith("9 hold and 1 fails. Of the others, 2 fail.")
 
 
 def test_users_claims_and_no_claims_answer_nothing(row):
     for rows in ([], [row("graph-geometry", "holds", study="own")]):
-        found = answer(rows)
-        assert found.lead.startswith("This run cannot tell") and not found.replies
-        assert ("1 holds" in found.lead) == bool(rows)
+        summary = answer(rows)
+        assert summary.lead.startswith("This run cannot tell") and not summary.replies
+        assert ("1 holds" in summary.lead) == bool(rows)

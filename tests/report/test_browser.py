@@ -1,3 +1,5 @@
+"""The report in Chromium, on a desktop's screen and a phone's."""
+
 import os
 import shutil
 
@@ -19,14 +21,23 @@ def browser():
 
 @pytest.fixture(params=SCREENS)
 def page(request, browser, report):
-    """Whatever a test does, the page asks for nothing and logs no error."""
+    """Open the report, and afterwards check that it requested no other file and logged no error."""
     width, height = SCREENS[request.param]
     screen = {"width": width, "height": height}
     context = browser.new_context(viewport=screen, has_touch=True, offline=True)
     page, faults = context.new_page(), []
-    page.on("console", lambda message: message.type == "error" and faults.append(message.text))
+
+    def on_console(message):
+        if message.type == "error":
+            faults.append(message.text)
+
+    def on_request(page_request):
+        if not page_request.url.startswith("data:"):
+            faults.append(page_request.url)
+
+    page.on("console", on_console)
     page.on("pageerror", lambda error: faults.append(error))
-    page.on("request", lambda asked: asked.url.startswith("data:") or faults.append(asked.url))
+    page.on("request", on_request)
     page.goto(report.path.as_uri())
     yield page
     context.close()
@@ -71,9 +82,9 @@ def test_every_verdict_has_its_numbers_and_leads_to_its_figure(page, report):
     verdicts = page.locator("#verdicts .claim").all()
     assert len(verdicts) == len(report.rows)
     for verdict in verdicts:
-        said = " ".join(verdict.inner_text().split())
-        assert "Measured 0.812 interval [0.750, ∞] no null control 0.500 3 replicates" in said
-        assert "The <b> control ties" in said
+        text = " ".join(verdict.inner_text().split())
+        assert "Measured 0.812 interval [0.750, ∞] no null control 0.500 3 replicates" in text
+        assert "The <b> control ties" in text
         assert verdict.locator(".points").get_attribute("d").count("M") == 3
         verdict.locator("a").click()
         figure = page.locator("figure:target")
@@ -148,7 +159,7 @@ def test_print_has_everything_whole(page):
     assert page.locator(".dag").bounding_box()["width"] <= 688
     assert page.locator("#drawing").bounding_box()["width"] == 688
     assert "on ring" in page.inner_text("#explorer")
-    # Columns break by the rules of pages, and can be measured.
+    # CSS columns break by the same rules as pages, and unlike pages they can be measured.
     for height in range(700, 1020, 40):
         page.evaluate(
             f"document.body.style = 'columns: 688px; column-fill: auto; height: {height}px'"
@@ -160,11 +171,11 @@ def test_print_has_everything_whole(page):
 
 def test_a_page_that_left_things_out_still_works(browser, large_run, tmp_path):
     page = browser.new_page()
-    page.goto(large_run(4, 1, most_bytes=1_000_000).as_uri())
+    page.goto(large_run(4, 1, max_bytes=1_000_000).as_uri())
     assert "4 of 9 downloads" in page.inner_text("#omissions")
     assert len(dots(page)) == 1000
     assert "20,000 edges are too many" in page.inner_text("#remarks")
-    link = page.locator("a.beside").first.evaluate("link => link.href")
+    link = page.locator("a.file-link").first.evaluate("link => link.href")
     assert link == (tmp_path / "figures/graph/s0/geometry.pdf").as_uri()
     page.close()
 

@@ -1,3 +1,5 @@
+"""The report's smaller pieces: numbers, errata, LaTeX, typesetting, strip plots and provenance."""
+
 import json
 import math
 import re
@@ -8,10 +10,10 @@ import pytest
 from attention_spectra.pipeline.plan.keys import LIBRARY
 from attention_spectra.plots.latex import latex_text
 from attention_spectra.report.macros import latex_macros, subject_keys
+from attention_spectra.report.numbers import format_number
 from attention_spectra.report.page import read_errata, read_glossary
 from attention_spectra.report.provenance import code_revision, provenance
-from attention_spectra.report.rows import number
-from attention_spectra.report.strip import strip
+from attention_spectra.report.strip import Marks, StripPlot, strip_plot
 from attention_spectra.report.typeset import typeset
 
 
@@ -20,7 +22,7 @@ from attention_spectra.report.typeset import typeset
     [(0.8, "0.800"), (-3.2e-9, "−3.20 × 10⁻⁹"), (99.97, "100"), (0.0, "0"), (-math.inf, "−∞")],
 )
 def test_numbers(value, text):
-    assert number(value) == text
+    assert format_number(value) == text
 
 
 def test_cases_belong_to_their_section(report):
@@ -105,27 +107,25 @@ def test_the_glossary_defines_every_greek_letter_of_the_findings():
 
 def test_a_strip_puts_each_number_in_its_place(report):
     row = replace(report.rows[0], measured=0.5, low=0.25, null=0.0, control=math.nan, points="0 1")
-    assert strip(row) == {
-        **{"null": 8, "low": 54, "measured": 100, "high": 200, "control": None},
-        **{"points": [8, 192], "least": 0, "most": 1},
-    }
-    assert strip(replace(row, low=math.nan, null=math.nan, points="")) is None
+    marks = Marks(null=8, low=54, measured=100, high=200, control=None, replicates=[8, 192])
+    assert strip_plot(row) == StripPlot(marks, minimum=0, maximum=1)
+    assert strip_plot(replace(row, low=math.nan, null=math.nan, points="")) is None
 
 
 def test_provenance_says_what_was_used_and_what_is_absent(tmp_path):
     (tmp_path / "Snakefile").write_text("one")
-    source = {"device": "a card", "dtype": "bfloat16"}
-    made = {"rule": "probe", "seconds": 5, "packages": {"torch": "2"}, "source": source}
-    for name, passes in (("model/m", []), ("probe/p", [made, made])):
+    source = {"device": "a GPU", "dtype": "bfloat16"}
+    forward_pass = {"rule": "probe", "seconds": 5, "packages": {"torch": "2"}, "source": source}
+    for name, passes in (("model/m", []), ("probe/p", [forward_pass, forward_pass])):
         (tmp_path / name).mkdir(parents=True)
-        about = {"packages": {"torch": "1"}, "seconds": 1, "passes": passes}
-        (tmp_path / name / "job.json").write_text(json.dumps(about))
+        metadata = {"packages": {"torch": "1"}, "seconds": 1, "passes": passes}
+        (tmp_path / name / "job.json").write_text(json.dumps(metadata))
     (tmp_path / "model/m/model.json").write_text('{"name": "org/m", "commit": "abc"}')
-    facts = provenance(tmp_path, ["model/m", "probe/p", "walks/w"], {}, "all", tmp_path)
-    assert facts["models"][0]["commit"] == "abc"
-    assert facts["devices"] == [{"job": "probe/p", **source}]
-    assert facts["packages"]["torch"] == ["1", "2"]
-    assert facts["absent_jobs"] == ["walks/w"]
-    assert facts["code"]["commit"] is None
+    summary = provenance(tmp_path, ["model/m", "probe/p", "walks/w"], {}, "all", tmp_path)
+    assert summary["models"][0]["commit"] == "abc"
+    assert summary["devices"] == [{"job": "probe/p", **source}]
+    assert summary["packages"]["torch"] == ["1", "2"]
+    assert summary["absent_jobs"] == ["walks/w"]
+    assert summary["code"]["commit"] is None
     (tmp_path / "Snakefile").write_text("two")
-    assert code_revision(tmp_path)["digest"] != facts["code"]["digest"]
+    assert code_revision(tmp_path)["digest"] != summary["code"]["digest"]

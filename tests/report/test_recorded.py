@@ -1,3 +1,5 @@
+"""Recording a reference run, verifying other runs against it, and the numbers in the docs."""
+
 import math
 import re
 from dataclasses import replace
@@ -6,15 +8,13 @@ import pytest
 from study import CHECKOUT
 
 from attention_spectra.core.errors import InputError
-from attention_spectra.report.recorded import (
-    END,
-    QUOTED,
-    START,
-    read_recorded,
-    requoted,
-    verify,
-    write_record,
+from attention_spectra.report.docs import (
+    QUOTED_NUMBER,
+    TABLES_END,
+    TABLES_START,
+    update_quoted_numbers,
 )
+from attention_spectra.report.recorded import read_recorded, verify, write_record
 
 STUDIES = {"graph", "extended"}
 
@@ -22,12 +22,12 @@ STUDIES = {"graph", "extended"}
 @pytest.fixture
 def recorded(report, tmp_path):
     (tmp_path / "config").mkdir()
-    (values,) = write_record(tmp_path, report.rows, report.facts)
+    (values,) = write_record(tmp_path, report.rows, report.provenance)
     return read_recorded(values)
 
 
 @pytest.mark.parametrize(
-    ("change", "said"),
+    ("change", "message"),
     [
         ({}, None),
         ({"measured": 0.82}, None),
@@ -40,11 +40,11 @@ def recorded(report, tmp_path):
         ({"subject": "new"}, "vanished: graph-geometry (</script>"),
     ],
 )
-def test_differences_are_named(report, recorded, change, said):
+def test_differences_are_named(report, recorded, change, message):
     rows = [replace(report.rows[0], **change), *report.rows[1:]]
-    agrees, text = verify(recorded, rows, report.facts["config"], STUDIES)
-    assert agrees == (said is None)
-    assert (said or "all 6 claims agree") in text
+    agrees, text = verify(recorded, rows, report.provenance["config"], STUDIES)
+    assert agrees == (message is None)
+    assert (message or "all 6 claims agree") in text
     assert "not the recorded one" not in text
 
 
@@ -52,7 +52,7 @@ def test_a_wide_interval_widens_the_tolerance(report, recorded):
     recorded["claims"][0] |= {"high": "1.75"}
     for measured, expected in ((0.9, True), (0.92, False)):
         rows = [replace(report.rows[0], measured=measured, high=1.75), *report.rows[1:]]
-        assert verify(recorded, rows, report.facts["config"], STUDIES)[0] == expected
+        assert verify(recorded, rows, report.provenance["config"], STUDIES)[0] == expected
 
 
 def test_another_config_is_named_and_extended_is_optional(report, recorded):
@@ -67,17 +67,17 @@ def test_another_config_is_named_and_extended_is_optional(report, recorded):
 def test_only_the_marked_part_of_the_docs_is_replaced(report, recorded, tmp_path):
     page = tmp_path / "docs" / "verdicts.md"
     page.parent.mkdir()
-    page.write_text(f"above\n{START}\nstale\n{END}\nbelow\n")
-    write_record(tmp_path, report.rows, report.facts)
+    page.write_text(f"above\n{TABLES_START}\nstale\n{TABLES_END}\nbelow\n")
+    write_record(tmp_path, report.rows, report.provenance)
     text = page.read_text("utf-8")
-    assert text.startswith(f"above\n{START}") and text.endswith(f"{END}\nbelow\n")
+    assert text.startswith(f"above\n{TABLES_START}") and text.endswith(f"{TABLES_END}\nbelow\n")
     assert "stale" not in text and "<b>" not in text
     assert (
         "| `oja-equivalence` | gpt2: tree | 0.812 | [0.750, ∞] | – | 0.500 | inconclusive |" in text
     )
     page.write_text("no markers")
     with pytest.raises(InputError, match="no place for the table"):
-        write_record(tmp_path, report.rows, report.facts)
+        write_record(tmp_path, report.rows, report.provenance)
 
 
 def test_a_missing_record_says_how_to_make_one(tmp_path):
@@ -93,7 +93,7 @@ def test_other_hardware_is_named_as_the_cause_of_a_difference(
     report, recorded, device, dtype, causes
 ):
     recorded["devices"] = [{"device": "Xeon", "dtype": "float32"}]
-    run = report.facts["config"], STUDIES, [{"device": device, "dtype": dtype}]
+    run = report.provenance["config"], STUDIES, [{"device": device, "dtype": dtype}]
     moved = [replace(report.rows[0], measured=0.1), *report.rows[1:]]
     assert re.findall(r"cause is the (\w+)", verify(recorded, moved, *run)[1]) == causes
     assert "cause" not in verify(recorded, report.rows, *run)[1]
@@ -102,7 +102,7 @@ def test_other_hardware_is_named_as_the_cause_of_a_difference(
 def test_numbers_in_running_text_are_written_by_record(report, recorded, tmp_path):
     quote = "It is <!--oja-equivalence[tree] low .0%-->{}<!----> or <!--absent low .1f-->7<!---->."
     (tmp_path / "README.md").write_text(quote.format("stale"))
-    write_record(tmp_path, report.rows, report.facts)
+    write_record(tmp_path, report.rows, report.provenance)
     assert (tmp_path / "README.md").read_text() == quote.format("75%")
 
 
@@ -110,6 +110,6 @@ def test_the_docs_quote_the_record_and_nothing_else():
     claims = read_recorded(CHECKOUT / "config" / "recorded.json")["claims"]
     pages = [CHECKOUT / "README.md", *CHECKOUT.glob("docs/*.md")]
     text = "".join(page.read_text("utf-8") for page in pages)
-    blanked, count = QUOTED.subn(lambda found: found[0].partition("-->")[0] + "-->?<!---->", text)
+    blanked, count = QUOTED_NUMBER.subn(r"\g<opening>?<!---->", text)
     assert count > 20
-    assert requoted(blanked, claims) == text
+    assert update_quoted_numbers(blanked, claims) == text

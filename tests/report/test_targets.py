@@ -1,4 +1,4 @@
-"""The summary's rules under real Snakemake, in a copy of the project."""
+"""Runs the rules for the report, `record`, `verify` and `prune` in a copy of the project."""
 
 import json
 import re
@@ -50,7 +50,7 @@ def test_a_report_is_made_redrawn_recorded_verified_and_pruned(tmp_path):
     (absent,) = json.loads((results / "provenance.json").read_bytes())["absent_jobs"]
     assert absent.startswith("synthetic/")
 
-    # Asked for by its log, `verify` covers the one study named and spares the other's cost.
+    # Requesting the log of `verify` runs it on the named study alone, which is cheaper.
     verify = ("graph_study", "results/logs/verify.log")
     assert re.search(r"Verified: all \d\d claims", run(*verify))
     values = tmp_path / "config" / "recorded.json"

@@ -1,1 +1,1 @@
-"""The report page and the other summaries of a run."""
+"""Builds a run's summaries from its findings: the HTML report, LaTeX macros and provenance."""

@@ -1,12 +1,15 @@
-"""The answer to the page's title, put together from a run's verdicts and their own statements."""
+"""Writes the summary at the top of the report, which answers "Is attention a spectral method?".
 
-from collections import Counter
+That question is split into five parts. Each part is answered from the verdicts on a few claims.
+"""
+
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from attention_spectra.report.rows import Row
+from attention_spectra.report.rows import USER_STUDY, Row
 
-# The title's question in parts, each with the claims that bear on it most directly.
+# Each part of the question, with the claims that test it most directly.
 QUESTIONS = {
     "Do the words of a random walk come to lie like the graph's eigenvectors?": ["graph-geometry"],
     "Is the graph stored in each word, and not just an echo of the word before?": ["stored-graph"],
@@ -23,114 +26,156 @@ QUESTIONS = {
         "wishart-recovers-spike",
     ],
 }
-OUTCOMES = {
+# How each verdict is worded before a list of subjects.
+VERDICT_PHRASES = {
     "holds": "holds for",
     "fails": "fails for",
     "inconclusive": "is inconclusive for",
     "not applicable": "cannot be tested on",
 }
-MOST_NAMES = 4
+# How each verdict is worded after a count: singular and plural.
+VERDICT_VERBS = {
+    "holds": ("holds", "hold"),
+    "fails": ("fails", "fail"),
+    "inconclusive": ("is inconclusive", "are inconclusive"),
+    "not applicable": ("does not apply", "do not apply"),
+}
+MAX_LISTED = 4  # a longer list of subjects or notes is cut short, and the rest are counted
 
 
 @dataclass(frozen=True)
 class Sentence:
-    row: Row  # it gives the statement, and the figure to go to
+    """One claim's statement, and the subjects for which it holds or fails."""
+
+    row: Row  # the claim's first verdict, which gives the statement and the figure to link to
     outcome: str  # such as "holds for a and b, and fails for c"
     caveats: list[str]  # the notes of the verdicts that hold
 
 
 @dataclass(frozen=True)
 class Reply:
+    """The reply to one of `QUESTIONS`."""
+
     question: str
-    word: str
+    short_answer: str  # such as "Yes" or "In part"
     sentences: list[Sentence]
 
 
 @dataclass(frozen=True)
 class Answer:
-    lead: str
+    """All that the top of the report says about a run's verdicts."""
+
+    lead: str  # the opening paragraph
     replies: list[Reply]
-    unasked: list[str]  # the questions that the run has no verdict on
-    failures: list[Sentence]
-
-
-def _joined(names: Sequence[str], last: str = " and ") -> str:
-    if len(names) > MOST_NAMES:
-        names = [*names[: MOST_NAMES - 1], f"{len(names) - MOST_NAMES + 1} more"]
-    return last.join(filter(None, [", ".join(names[:-1]), names[-1]]))
-
-
-def _subjects(rows: Sequence[Row]) -> str:
-    cases: dict[str, list[str]] = {}
-    for row in rows:
-        cases.setdefault(row.section, []).extend(filter(None, [row.case]))
-    return _joined([f"{name} ({_joined(own)})" if own else name for name, own in cases.items()])
-
-
-def _sentences(rows: Sequence[Row]) -> list[Sentence]:
-    """One for each statement."""
-    groups: dict[tuple[str, str, str], list[Row]] = {}
-    for row in rows:
-        groups.setdefault((row.study, row.claim, row.statement), []).append(row)
-    sentences = []
-    for own in groups.values():
-        clauses = [
-            f"{outcome} {_subjects(these)}"
-            for verdict, outcome in OUTCOMES.items()
-            if (these := [row for row in own if row.verdict == verdict])
-        ]
-        notes = [f"{r.subject}: {r.note}" for r in own if r.verdict == "holds" and r.note]
-        if len(notes) > MOST_NAMES:
-            notes[MOST_NAMES - 1 :] = [f"{len(notes) - MOST_NAMES + 1} more have a note below."]
-        sentences.append(Sentence(own[0], _joined(clauses, ", and "), notes))
-    return sentences
-
-
-def _word(rows: Sequence[Row]) -> str:
-    """An inconclusive verdict is neither a yes nor a no."""
-    found = {row.verdict for row in rows}
-    if "holds" in found:
-        return "In part" if found & {"fails", "inconclusive"} else "Yes"
-    if "fails" in found:
-        return "No, where this run can tell" if "inconclusive" in found else "No"
-    return "This run cannot tell"
-
-
-def _tally(rows: Sequence[Row]) -> str:
-    counts = Counter(row.verdict for row in rows)
-    verbs = {
-        "holds": ("holds", "hold"),
-        "fails": ("fails", "fail"),
-        "inconclusive": ("is inconclusive", "are inconclusive"),
-        "not applicable": ("does not apply", "do not apply"),
-    }
-    return _joined([f"{n} {verbs[v][n > 1]}" for v in verbs if (n := counts[v])])
+    untested: list[str]  # the questions on which the run has no verdict
+    failures: list[Sentence]  # every claim that failed, whether or not it bears on a question
 
 
 def answer(rows: Sequence[Row]) -> Answer:
-    """A user's own claim answers none of `QUESTIONS`, whatever its id."""
-    bearing = {
-        question: [r for claim in claims for r in rows if r.claim == claim and r.study != "own"]
-        for question, claims in QUESTIONS.items()
-    }
-    direct = [row for own in bearing.values() for row in own]
-    others, asked = (
-        list((Counter(rows) - Counter(direct)).elements()),
-        sum(map(bool, bearing.values())),
-    )
-    word = _word(direct)
-    lead = f"{word}, as far as it was tested." if word in ("Yes", "No") else f"{word}."
-    if direct:
-        parts = "all" if asked == len(QUESTIONS) else f"{asked} of the"
-        lead += f" The run tests {parts} {len(QUESTIONS)} parts of the question."
-        lead += f" Of the verdicts on {'them' if asked > 1 else 'that part'}, {_tally(direct)}."
+    """Summarise a run's verdicts as replies to `QUESTIONS`, and list the claims that failed."""
+    replies, untested, direct_rows = [], [], []
+    for question, claims in QUESTIONS.items():
+        if relevant := _built_in_verdicts(rows, claims):
+            replies.append(Reply(question, _short_answer(relevant), _sentences(relevant)))
+            direct_rows += relevant
+        else:
+            untested.append(question)
+    direct = set(direct_rows)
+    other_rows = [row for row in rows if row not in direct]
+    failures = _sentences([row for row in rows if row.verdict == "fails"])
+    return Answer(_lead(direct_rows, other_rows, len(replies)), replies, untested, failures)
+
+
+def _built_in_verdicts(rows: Sequence[Row], claims: Sequence[str]) -> list[Row]:
+    """Return the verdicts on these claims, leaving out users' claims that have the same ids."""
+    built_in = [row for row in rows if row.study != USER_STUDY]
+    return [row for claim in claims for row in built_in if row.claim == claim]
+
+
+def _lead(direct_rows: Sequence[Row], other_rows: Sequence[Row], questions_tested: int) -> str:
+    """Write the opening paragraph. `direct_rows` are the verdicts that bear on `QUESTIONS`."""
+    short_answer = _short_answer(direct_rows)
+    if short_answer in ("Yes", "No"):
+        sentences = [f"{short_answer}, as far as it was tested."]
     else:
-        lead += " It has no verdict that bears on the question directly."
-    if others:
-        lead += f" Of {'the others' if direct else 'those that it has'}, {_tally(others)}."
-    return Answer(
-        lead,
-        [Reply(question, _word(own), _sentences(own)) for question, own in bearing.items() if own],
-        [question for question, own in bearing.items() if not own],
-        _sentences([row for row in rows if row.verdict == "fails"]),
-    )
+        sentences = [f"{short_answer}."]
+
+    if direct_rows:
+        how_many = "all" if questions_tested == len(QUESTIONS) else f"{questions_tested} of the"
+        parts = "them" if questions_tested > 1 else "that part"
+        sentences.append(f"The run tests {how_many} {len(QUESTIONS)} parts of the question.")
+        sentences.append(f"Of the verdicts on {parts}, {_count_verdicts(direct_rows)}.")
+    else:
+        sentences.append("It has no verdict that bears on the question directly.")
+
+    if other_rows:
+        others = "the others" if direct_rows else "those that it has"
+        sentences.append(f"Of {others}, {_count_verdicts(other_rows)}.")
+    return " ".join(sentences)
+
+
+def _short_answer(rows: Sequence[Row]) -> str:
+    """Sum verdicts up in a few words. An inconclusive verdict counts as neither yes nor no."""
+    verdicts = {row.verdict for row in rows}
+    if "holds" in verdicts:
+        return "In part" if verdicts & {"fails", "inconclusive"} else "Yes"
+    if "fails" in verdicts:
+        return "No, where this run can tell" if "inconclusive" in verdicts else "No"
+    return "This run cannot tell"
+
+
+def _count_verdicts(rows: Sequence[Row]) -> str:
+    """Count the verdicts in words, such as "9 hold and 1 fails"."""
+    counts = Counter(row.verdict for row in rows)
+    phrases = []
+    for verdict, (singular, plural) in VERDICT_VERBS.items():
+        if count := counts[verdict]:
+            phrases.append(f"{count} {singular if count == 1 else plural}")
+    return _join(phrases)
+
+
+def _sentences(rows: Sequence[Row]) -> list[Sentence]:
+    """Return one sentence for each distinct statement among these verdicts."""
+    by_statement = defaultdict(list)
+    for row in rows:
+        by_statement[row.study, row.claim, row.statement].append(row)
+    return [_sentence(statement_rows) for statement_rows in by_statement.values()]
+
+
+def _sentence(rows: Sequence[Row]) -> Sentence:
+    """Say how one statement fared on each of its subjects."""
+    clauses = []
+    for verdict, phrase in VERDICT_PHRASES.items():
+        if matching := [row for row in rows if row.verdict == verdict]:
+            clauses.append(f"{phrase} {_list_subjects(matching)}")
+    caveats = [f"{row.subject}: {row.note}" for row in rows if row.verdict == "holds" and row.note]
+    return Sentence(rows[0], _join(clauses, ", and "), _shorten(caveats, "more have a note below."))
+
+
+def _list_subjects(rows: Sequence[Row]) -> str:
+    """Name each subject once, with its cases in brackets, such as "gpt2 (ring and tree)"."""
+    cases_by_section: dict[str, list[str]] = {row.section: [] for row in rows}
+    for row in rows:
+        if row.case:
+            cases_by_section[row.section].append(row.case)
+    names = [
+        f"{section} ({_join(cases)})" if cases else section
+        for section, cases in cases_by_section.items()
+    ]
+    return _join(names)
+
+
+def _join(items: Sequence[str], last_separator: str = " and ") -> str:
+    """Join items as "a, b and c", or as "a, b, c and 6 more" if there are many."""
+    *first_items, last_item = _shorten(items, "more")
+    if not first_items:
+        return last_item
+    return ", ".join(first_items) + last_separator + last_item
+
+
+def _shorten(items: Sequence[str], after_count: str) -> list[str]:
+    """Cut a list to `MAX_LISTED` items, of which the last then counts those left out."""
+    if len(items) <= MAX_LISTED:
+        return list(items)
+    listed = items[: MAX_LISTED - 1]
+    return [*listed, f"{len(items) - len(listed)} {after_count}"]

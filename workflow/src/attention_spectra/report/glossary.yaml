@@ -1,4 +1,5 @@
-# The report's glossary: for each heading, terms and what they mean. `typeset` sets ρ_A and D^(−1/2).
+# The report's glossary: under each heading, terms and their meanings.
+# typeset.py turns ρ_A into a subscript and D^(−1/2) into a superscript.
 Verdicts:
   Subject: What a claim is tested on, such as one model reading one graph.
   Measured: The value of the quantity that the claim's criterion names.

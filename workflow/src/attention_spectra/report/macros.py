@@ -1,4 +1,4 @@
-"""The verdicts as LaTeX macros, so that a paper's numbers follow the run."""
+"""Writes `claims.tex`: a run's verdicts as LaTeX macros, so that a paper can quote its numbers."""
 
 import hashlib
 import math
@@ -7,7 +7,8 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 
 from attention_spectra.plots.latex import latex_text
-from attention_spectra.report.rows import NUMBERS, Row, digits
+from attention_spectra.report.numbers import three_digits
+from attention_spectra.report.rows import NUMERIC_COLUMNS, Row
 
 PREAMBLE = r"""% Written by Attention Spectra. \input this file, then write for example
 %   \claimmeasured{CLAIM}{SUBJECT} \claiminterval{CLAIM}{SUBJECT} \claimverdict{CLAIM}{SUBJECT}
@@ -27,35 +28,45 @@ PREAMBLE = r"""% Written by Attention Spectra. \input this file, then write for 
 """
 
 
+def latex_macros(rows: Sequence[Row]) -> str:
+    """Return the text of `claims.tex`, which defines a macro for each field of each verdict."""
+    keys = subject_keys(row.subject for row in rows)
+    lines = [PREAMBLE]
+    for row in rows:
+        key = keys[row.subject]
+        fields = {name: _latex_number(getattr(row, name)) for name in NUMERIC_COLUMNS}
+        fields["replicates"] = str(row.replicates)
+        fields["note"] = latex_text(row.note)
+        fields["verdict"] = row.verdict
+        lines.append(f"% {{{row.claim}}}{{{key}}}")  # the two arguments, for the user to copy
+        for name, text in fields.items():
+            macro = f"claim/{row.claim}/{key}/{name}"
+            lines.append(rf"\expandafter\def\csname {macro}\endcsname{{{text}}}")
+    return "\n".join(lines) + "\n"
+
+
 def subject_keys(subjects: Iterable[str]) -> dict[str, str]:
-    """Only letters, digits, dots and hyphens. Of two that read alike, the later gets a suffix."""
+    """Map each subject to a key of letters, digits, dots and hyphens, for use in a macro's name.
+
+    If a key would be empty, or is taken by an earlier subject, a hash of the subject is appended.
+    """
     keys: dict[str, str] = {}
     for subject in dict.fromkeys(subjects):
-        plain = unicodedata.normalize("NFKD", subject).encode("ascii", "ignore").decode()
-        key = re.sub(r"[^A-Za-z0-9.]+", "-", plain).strip("-")
+        in_ascii = unicodedata.normalize("NFKD", subject).encode("ascii", "ignore").decode()
+        key = re.sub(r"[^A-Za-z0-9.]+", "-", in_ascii).strip("-")
         if not key or key in keys.values():
-            key = f"{key or 'subject'}-{hashlib.sha256(subject.encode()).hexdigest()[:6]}"
+            suffix = hashlib.sha256(subject.encode()).hexdigest()[:6]
+            key = f"{key or 'subject'}-{suffix}"
         keys[subject] = key
     return keys
 
 
-def _number(value: float) -> str:
+def _latex_number(value: float) -> str:
+    """Return the value as LaTeX that works in both text and mathematics, or a dash for NaN."""
     if math.isnan(value):
         return r"\mbox{--}"
-    text = re.sub(r"e(.+)", lambda power: rf"\times10^{{{int(power[1])}}}", digits(value))
-    return r"\ensuremath{" + text.replace("inf", r"\infty") + "}"
-
-
-def latex_macros(rows: Sequence[Row]) -> str:
-    keys, lines = subject_keys(row.subject for row in rows), [PREAMBLE]
-    for row in rows:
-        fields = {name: _number(getattr(row, name)) for name in NUMBERS}
-        fields |= {"replicates": str(row.replicates), "note": latex_text(row.note)}
-        fields["verdict"] = row.verdict
-        lines.append(f"% {{{row.claim}}}{{{keys[row.subject]}}}")
-        lines += [
-            rf"\expandafter\def\csname claim/{row.claim}/{keys[row.subject]}/{name}\endcsname"
-            f"{{{text}}}"
-            for name, text in fields.items()
-        ]
-    return "\n".join(lines) + "\n"
+    mantissa, _, exponent = three_digits(value).partition("e")
+    text = mantissa.replace("inf", r"\infty")
+    if exponent:
+        text += rf"\times10^{{{int(exponent)}}}"
+    return rf"\ensuremath{{{text}}}"

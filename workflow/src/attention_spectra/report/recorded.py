@@ -1,106 +1,59 @@
-"""A reference run's values: writing them down, and comparing another run with them."""
+"""Keeps a reference run's verdicts in `config/recorded.json`, and compares other runs with them.
+
+The target `record` calls `write_record`, and the target `verify` calls `verify`.
+"""
 
 import json
 import math
-import re
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from attention_spectra.core.errors import InputError
-from attention_spectra.report.rows import NUMBERS, STUDIES, Row, number
+from attention_spectra.report.docs import updated_docs
+from attention_spectra.report.rows import NUMERIC_COLUMNS, Row
 
-# Seeds are fixed, so runs differ by rounding, and by what that tips over: a prediction, a layer.
-OF_VALUE, OF_INTERVAL, ABSOLUTE = 0.02, 0.1, 1e-6
-TOLERANCE = (
-    f"the largest of {OF_VALUE:.0%} of the recorded number, {OF_INTERVAL:.0%} of the recorded "
-    f"interval's width, and {ABSOLUTE:g}"
-)
-START, END = "<!-- verdicts: start -->", "<!-- verdicts: end -->"
-# In running text: <!--claim[part of its subject] field format-->the number<!---->
-QUOTED = re.compile(
-    r"<!--([a-z-]+)(?:\[(.*?)\])? (measured|low|high|null|control) (\S+?)-->.*?<!---->"
+# Seeds are fixed, so runs differ only by rounding, which can flip a prediction or a chosen layer.
+RELATIVE_TOLERANCE = 0.02
+INTERVAL_TOLERANCE = 0.1
+ABSOLUTE_TOLERANCE = 1e-6
+TOLERANCE_IN_WORDS = (
+    f"the largest of {RELATIVE_TOLERANCE:.0%} of the recorded number, {INTERVAL_TOLERANCE:.0%} of "
+    f"the recorded interval's width, and {ABSOLUTE_TOLERANCE:g}"
 )
 
 
-def record(rows: Sequence[Row], provenance: Mapping[str, Any]) -> dict[str, Any]:
-    """Numbers are kept as text, because JSON has no NaN."""
-    return {
+def write_record(project: Path, rows: Sequence[Row], provenance: Mapping[str, Any]) -> list[Path]:
+    """Make this run the reference, update the docs that quote it, and return the files written."""
+    claims = [_recorded_claim(row) for row in rows]
+    recorded = {
         "config": {key: value for key, value in provenance["config"].items() if key != "outdir"},
-        **{key: provenance[key] for key in ("code", "models", "devices", "packages")},
-        "claims": [
-            {
-                **{key: getattr(row, key) for key in ("study", "claim", "subject", "verdict")},
-                **{key: repr(getattr(row, key)) for key in NUMBERS},
-            }
-            for row in rows
-        ],
+        "code": provenance["code"],
+        "models": provenance["models"],
+        "devices": provenance["devices"],
+        "packages": provenance["packages"],
+        "claims": claims,
     }
+    # All texts are made first, so that an error in the docs leaves every file as it was.
+    recorded_text = json.dumps(recorded, indent=1, ensure_ascii=False) + "\n"
+    texts = {project / "config" / "recorded.json": recorded_text}
+    texts |= updated_docs(project, rows, claims, provenance)
+    for path, text in texts.items():
+        path.write_text(text, encoding="utf-8")
+    return list(texts)
+
+
+def _recorded_claim(row: Row) -> dict[str, str]:
+    """Return a verdict as it is recorded. Numbers are stored as text, because JSON has no NaN."""
+    names = {"study": row.study, "claim": row.claim, "subject": row.subject, "verdict": row.verdict}
+    return names | {column: repr(getattr(row, column)) for column in NUMERIC_COLUMNS}
 
 
 def read_recorded(path: Path) -> dict[str, Any]:
+    """Read the reference run that `write_record` stored."""
     if not path.is_file():
         raise InputError(f"there are no recorded values in {path}; the target `record` writes them")
     return dict(json.loads(path.read_bytes()))
-
-
-def _flat(config: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
-    flat: dict[str, Any] = {}
-    for key, value in config.items():
-        flat |= (
-            _flat(value, f"{prefix}{key}.") if isinstance(value, dict) else {prefix + key: value}
-        )
-    return flat
-
-
-def config_differences(recorded: Mapping[str, Any], config: Mapping[str, Any]) -> list[str]:
-    old, new = _flat(recorded["config"]), _flat(config)
-    return [
-        f"{key} is {new.get(key)}, recorded with {old.get(key)}"
-        for key in old
-        if key != "outdir" and old[key] != new.get(key)
-    ]
-
-
-def hardware_differences(
-    recorded: Mapping[str, Any], devices: Sequence[Mapping[str, str]]
-) -> list[str]:
-    """What this run computed on, or in, that the recorded run did not."""
-    lines = []
-    for what, field in (("device", "device"), ("precision", "dtype")):
-        was, now = ({own[field] for own in run} for run in (recorded["devices"], devices))
-        if new := now - was:
-            used, before = (" and ".join(sorted(names)) or "none" for names in (new, was))
-            lines.append(
-                f"A likely cause is the {what}: this run used {used}, and the record {before}."
-            )
-    return lines
-
-
-def _movements(old: Mapping[str, str], row: Row) -> list[str]:
-    width = float(old["high"]) - float(old["low"])
-    slack = max(ABSOLUTE, OF_INTERVAL * width if math.isfinite(width) else 0)
-    moved = [f"verdict {old['verdict']} -> {row.verdict}"] if old["verdict"] != row.verdict else []
-    for name in NUMBERS:
-        was, now = float(old.get(name, "nan")), getattr(row, name)
-        if math.isfinite(was):
-            same = abs(now - was) <= max(slack, OF_VALUE * abs(was))
-        else:
-            same = repr(now) == repr(was)
-        if not same:
-            moved.append(f"{name} {was:.4g} -> {now:.4g}")
-    return moved
-
-
-def claim_differences(recorded: Mapping[str, Any], rows: Sequence[Row]) -> list[str]:
-    old = {(claim["claim"], claim["subject"]): claim for claim in recorded["claims"]}
-    lines = []
-    for row in rows:
-        if (was := old.pop((row.claim, row.subject), None)) is None:
-            lines.append(f"appeared: {row.claim} ({row.subject})")
-        elif moved := _movements(was, row):
-            lines.append(f"moved: {row.claim} ({row.subject}): {', '.join(moved)}")
-    return lines + [f"vanished: {claim} ({subject})" for claim, subject in old]
 
 
 def verify(
@@ -110,84 +63,102 @@ def verify(
     studies: Collection[str],
     devices: Sequence[Mapping[str, str]] = (),
 ) -> tuple[bool, str]:
-    """Whether a run of `studies` agrees with the record, and what to tell the user."""
+    """Compare a run with the reference, and return whether they agree and a message for the user.
+
+    `rows`, `config` and `studies` are the run's verdicts, config and studies. `devices` is the
+    list of that name in its provenance.
+    """
     lines = []
-    if differences := config_differences(recorded, config):
+    if config_differences := _config_differences(recorded["config"], config):
         lines.append("This config is not the recorded one, so its values need not agree:")
-        lines += [f"  {line}" for line in differences]
-    # `extended` runs only on request, so its absence is no finding.
-    kept = [c for c in recorded["claims"] if c["study"] != "extended" or "extended" in studies]
-    if skipped := len(recorded["claims"]) - len(kept):
+        lines += [f"  {line}" for line in config_differences]
+
+    expected = recorded["claims"]
+    if "extended" not in studies:  # it runs only on request, so its absence is not a difference
+        expected = [claim for claim in expected if claim["study"] != "extended"]
+    if skipped := len(recorded["claims"]) - len(expected):
         lines.append(
             f"Not compared: {skipped} extended claims; add the target `extended` for them."
         )
-    changes = claim_differences({"claims": kept}, rows)
-    lines += [*changes, f"The tolerance is {TOLERANCE}."]
-    if changes:
-        lines += hardware_differences(recorded, devices)
-        lines.append(f"Not verified. Claims that differ from the record: {len(changes)}.")
+
+    differences = _claim_differences(expected, rows)
+    lines += [*differences, f"The tolerance is {TOLERANCE_IN_WORDS}."]
+    if differences:
+        lines += _hardware_differences(recorded["devices"], devices)
+        lines.append(f"Not verified. Claims that differ from the record: {len(differences)}.")
     else:
         lines.append(f"Verified: all {len(rows)} claims agree with the record.")
-    return not changes, "\n".join(lines)
+    return not differences, "\n".join(lines)
 
 
-def _cell(text: str) -> str:
-    return re.sub(r"([\\`*_\[\]<>|$&~])", r"\\\1", " ".join(text.split()))
-
-
-def verdict_tables(rows: Sequence[Row], provenance: Mapping[str, Any]) -> str:
-    """In Markdown, a table for each study."""
-    facts = [
-        _cell(model["name"]) + (f" at commit `{model['commit'][:12]}`" if model["commit"] else "")
-        for model in provenance["models"]
+def _config_differences(recorded_config: Mapping[str, Any], config: Mapping[str, Any]) -> list[str]:
+    """Return a line for each recorded setting that has another value in `config`."""
+    settings = _flatten(config)
+    return [
+        f"{key} is {settings.get(key)}, recorded with {recorded_value}"
+        for key, recorded_value in _flatten(recorded_config).items()
+        if key != "outdir" and recorded_value != settings.get(key)
     ]
-    facts += sorted({_cell(f"{d['dtype']} on {d['device']}") for d in provenance["devices"]})
-    lines = [f"Measured with: {'; '.join(facts)}.", ""] if facts else []
-    for study, title in STUDIES.items():
-        if own := [row for row in rows if row.study == study]:
-            lines += [f"### {title}", ""]
-            lines += [
-                "| Claim | Subject | Measured | 95% interval | Null | Control | Verdict |",
-                "|---" * 7 + "|",
-            ]
-            lines += [
-                f"| `{row.claim}` | {_cell(row.subject)} | {number(row.measured)} | "
-                f"{row.interval or '–'} | {number(row.null)} | {number(row.control)} | "
-                f"{row.verdict} |"
-                for row in own
-            ]
-            lines.append("")
-    return "\n".join(lines)
 
 
-def requoted(text: str, claims: Sequence[Mapping[str, str]]) -> str:
-    """Each quoted number, from the first row that fits. One that no row fits stays as it is."""
-
-    def quote(found: re.Match[str]) -> str:
-        name, subject, field, style = found.groups("")
-        rows = (row for row in claims if row["claim"] == name and subject in row["subject"])
-        if (row := next(rows, None)) is None:
-            return found[0]
-        opening = found[0].partition("-->")[0]
-        return f"{opening}-->{format(float(row[field]), style).replace('-', '−')}<!---->"
-
-    return QUOTED.sub(quote, text)
+def _flatten(config: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+    """Return a nested config as one mapping with dotted keys, such as `walk.length`."""
+    settings: dict[str, Any] = {}
+    for key, value in config.items():
+        if isinstance(value, dict):
+            settings |= _flatten(value, f"{prefix}{key}.")
+        else:
+            settings[prefix + key] = value
+    return settings
 
 
-def write_record(project: Path, rows: Sequence[Row], provenance: Mapping[str, Any]) -> list[Path]:
-    """Replace the recorded values, and the results in the docs where the project has them."""
-    values, page = project / "config" / "recorded.json", project / "docs" / "verdicts.md"
-    recorded = record(rows, provenance)
-    texts = {values: json.dumps(recorded, indent=1, ensure_ascii=False) + "\n"}
-    for doc in (*project.glob("README.md"), *project.glob("docs/*.md")):
-        if (text := doc.read_text(encoding="utf-8")) != (new := requoted(text, recorded["claims"])):
-            texts[doc] = new
-    if page.is_file():
-        before, _, rest = (texts.get(page) or page.read_text(encoding="utf-8")).partition(START)
-        _, found, after = rest.partition(END)
-        if not found:
-            raise InputError(f"{page} has no place for the table; add the lines {START} and {END}")
-        texts[page] = f"{before}{START}\n\n{verdict_tables(rows, provenance)}\n{END}{after}"
-    for path, text in texts.items():
-        path.write_text(text, encoding="utf-8")
-    return list(texts)
+def _claim_differences(expected: Sequence[Mapping[str, str]], rows: Sequence[Row]) -> list[str]:
+    """Return a line for each verdict that appeared, moved or vanished since the reference run."""
+    unmatched = {(claim["claim"], claim["subject"]): claim for claim in expected}
+    lines = []
+    for row in rows:
+        recorded_claim = unmatched.pop((row.claim, row.subject), None)
+        if recorded_claim is None:
+            lines.append(f"appeared: {row.claim} ({row.subject})")
+        elif changes := _changed_fields(recorded_claim, row):
+            lines.append(f"moved: {row.claim} ({row.subject}): {', '.join(changes)}")
+    return lines + [f"vanished: {claim} ({subject})" for claim, subject in unmatched]
+
+
+def _changed_fields(recorded_claim: Mapping[str, str], row: Row) -> list[str]:
+    """Describe a changed verdict, and each number that moved by more than the tolerance."""
+    changes = []
+    if recorded_claim["verdict"] != row.verdict:
+        changes.append(f"verdict {recorded_claim['verdict']} -> {row.verdict}")
+
+    tolerance = ABSOLUTE_TOLERANCE
+    width = float(recorded_claim["high"]) - float(recorded_claim["low"])
+    if math.isfinite(width):
+        tolerance = max(tolerance, INTERVAL_TOLERANCE * width)
+    for column in NUMERIC_COLUMNS:
+        old, new = float(recorded_claim.get(column, "nan")), getattr(row, column)
+        if math.isfinite(old):
+            agrees = abs(new - old) <= max(tolerance, RELATIVE_TOLERANCE * abs(old))
+        else:
+            agrees = new == old or (math.isnan(new) and math.isnan(old))
+        if not agrees:
+            changes.append(f"{column} {old:.4g} -> {new:.4g}")
+    return changes
+
+
+def _hardware_differences(
+    recorded_devices: Sequence[Mapping[str, str]], devices: Sequence[Mapping[str, str]]
+) -> list[str]:
+    """Name any device or precision that this run used and the reference run did not."""
+    lines = []
+    for cause, key in (("device", "device"), ("precision", "dtype")):
+        old = {job[key] for job in recorded_devices}
+        new = {job[key] for job in devices} - old
+        if new:
+            new_names = " and ".join(sorted(new))
+            old_names = " and ".join(sorted(old)) or "none"
+            lines.append(
+                f"A likely cause is the {cause}: this run used {new_names}, "
+                f"and the record {old_names}."
+            )
+    return lines

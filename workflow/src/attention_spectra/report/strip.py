@@ -1,31 +1,65 @@
-"""A verdict's numbers on one short axis: replicates, interval, estimate, null and control."""
+"""Lays out the small plot beside each verdict in the report.
+
+That strip plot shows the replicates, the interval, the estimate, the null and the control on one
+horizontal axis. `templates/parts.html` draws it as SVG.
+"""
 
 import math
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import dataclass
 
-from attention_spectra.report.rows import NUMBERS, Row
+from attention_spectra.report.rows import Row
 
-LEFT, RIGHT = 8, 192  # of a strip that is 200 wide
+WIDTH = 200  # of the SVG's view box
+MARGIN = 8  # between each end of the axis and the edge
 
 
-def strip(row: Row) -> dict[str, Any] | None:
-    """Each number's place, or None where it is missing. An infinite one lies at the edge."""
-    points = [float(point) for point in row.points.split()]
-    numbers = {name: getattr(row, name) for name in NUMBERS}
-    finite = list(filter(math.isfinite, [*points, *numbers.values()]))
+@dataclass(frozen=True)
+class Marks:
+    """The x coordinate of each mark, or None where the number is missing."""
+
+    measured: float | None = None
+    low: float | None = None
+    high: float | None = None
+    null: float | None = None
+    control: float | None = None
+    replicates: Sequence[float | None] = ()
+
+
+@dataclass(frozen=True)
+class StripPlot:
+    """The marks of one verdict, and the values at the two ends of their axis."""
+
+    marks: Marks
+    minimum: float
+    maximum: float
+
+
+def strip_plot(row: Row) -> StripPlot | None:
+    """Lay out a verdict's numbers, or return None if fewer than two finite ones differ.
+
+    An infinite number is placed at the edge of the plot.
+    """
+    replicates = [float(point) for point in row.points.split()]
+    values = [*replicates, row.measured, row.low, row.high, row.null, row.control]
+    finite = [value for value in values if math.isfinite(value)]
     if len(set(finite)) < 2:
         return None
-    least, most = min(finite), max(finite)
+    minimum, maximum = min(finite), max(finite)
 
-    def place(value: float) -> float | None:
+    def x_of(value: float) -> float | None:
         if math.isnan(value):
             return None
-        share = (value - least) / (most - least)
-        return round(min(max(LEFT + share * (RIGHT - LEFT), 0), LEFT + RIGHT), 1)
+        fraction = (value - minimum) / (maximum - minimum)
+        x = MARGIN + fraction * (WIDTH - 2 * MARGIN)
+        return round(min(max(x, 0), WIDTH), 1)
 
-    return {
-        **{name: place(value) for name, value in numbers.items()},
-        "points": [place(point) for point in points if not math.isnan(point)],
-        "least": least,
-        "most": most,
-    }
+    marks = Marks(
+        measured=x_of(row.measured),
+        low=x_of(row.low),
+        high=x_of(row.high),
+        null=x_of(row.null),
+        control=x_of(row.control),
+        replicates=[x_of(value) for value in replicates if not math.isnan(value)],
+    )
+    return StripPlot(marks, minimum, maximum)

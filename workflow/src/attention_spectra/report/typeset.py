@@ -1,27 +1,37 @@
-"""Plain text as HTML, with powers and indices in their places and arXiv ids as links."""
+"""Turns the plain text of captions and claims into HTML for the report.
+
+Powers become superscripts, indices subscripts, text in backticks code, and arXiv ids links.
+"""
 
 import re
 
 from markupsafe import Markup, escape
 
-_MARKED = re.compile(
-    r"`(?P<code>[^`]+)`"
-    r"|arXiv:? ?(?P<arxiv>\d{4}\.\d{4,5})"
-    r"|(?<=\S)\^(?:[({](?P<bracketed>[^(){}]+)[)}]|(?P<power>[−-]?(?:\d+(?:[./]\d+)?|\w)))"
-    r"|(?<![\w.])(?P<base>[^\W\d_])_(?P<index>[A-Za-z\d]{1,2})(?![A-Za-z\d_])"  # ρ_A, not my_file
-)
+from attention_spectra.report.rows import USER_STUDY
 
-
-def _set(found: re.Match[str]) -> str:
-    if found["code"]:
-        return f"<code>{found['code']}</code>"
-    if found["arxiv"]:
-        return f'<a href="https://arxiv.org/abs/{found["arxiv"]}">{found[0]}</a>'
-    if found["base"]:
-        return f"{found['base']}<sub>{found['index']}</sub>"
-    return f"<sup>{(found['bracketed'] or found['power']).replace('-', '−')}</sup>"
+_CODE = r"`(?P<code>[^`]+)`"
+_ARXIV_ID = r"arXiv:? ?(?P<arxiv>\d{4}\.\d{4,5})"
+_BRACKETED_POWER = r"(?<=\S)\^[({](?P<bracketed>[^(){}]+)[)}]"  # L^(−1/145)
+_BARE_POWER = r"(?<=\S)\^(?P<power>[−-]?(?:\d+(?:[./]\d+)?|\w))"  # k^-1/2, Σ^½
+# One letter with an index of one or two characters: ρ_A, but not my_file.
+_INDEX = r"(?<![\w.])(?P<base>[^\W\d_])_(?P<index>[A-Za-z\d]{1,2})(?![A-Za-z\d_])"
+_NOTATION = re.compile("|".join([_CODE, _ARXIV_ID, _BRACKETED_POWER, _BARE_POWER, _INDEX]))
 
 
 def typeset(text: str, study: str = "") -> Markup:
-    """The text of users' own findings stays as they wrote it."""
-    return escape(text) if study == "own" else Markup(_MARKED.sub(_set, str(escape(text))))
+    """Return the text as safe HTML. The text of a user's finding is only escaped."""
+    escaped = escape(text)
+    if study == USER_STUDY:
+        return escaped
+    return Markup(_NOTATION.sub(_as_html, str(escaped)))
+
+
+def _as_html(match: re.Match[str]) -> str:
+    if match["code"]:
+        return f"<code>{match['code']}</code>"
+    if match["arxiv"]:
+        return f'<a href="https://arxiv.org/abs/{match["arxiv"]}">{match[0]}</a>'
+    if match["base"]:
+        return f"{match['base']}<sub>{match['index']}</sub>"
+    exponent = match["bracketed"] or match["power"]
+    return f"<sup>{exponent.replace('-', '−')}</sup>"

@@ -1,5 +1,7 @@
+// The report's script. It enlarges figures, unfolds details for printing, and runs the explorer.
 "use strict";
 const byId = (id) => document.getElementById(id);
+const withCommas = (number) => number.toLocaleString("en");
 
 for (const button of document.querySelectorAll(".enlarge")) {
   button.addEventListener("click", () => {
@@ -10,153 +12,218 @@ for (const button of document.querySelectorAll(".enlarge")) {
   });
 }
 
-// Paper cannot be unfolded.
+// Open every <details> while printing, since a reader cannot open them on paper.
 addEventListener("beforeprint", () => {
-  const folded = document.querySelectorAll("details:not([open])");
-  for (const details of folded) details.open = true;
-  addEventListener("afterprint", () => folded.forEach((details) => (details.open = false)), { once: true });
+  const closed = document.querySelectorAll("details:not([open])");
+  for (const details of closed) details.open = true;
+  const closeAgain = () => {
+    for (const details of closed) details.open = false;
+  };
+  addEventListener("afterprint", closeAgain, { once: true });
 });
 
-// Viridis without its palest end, as in the figures.
+// Map a shade from 0 to 1 to a colour of viridis, without its palest end, as in the figures.
 function colour(shade) {
   const stops = [[68, 1, 84], [62, 74, 137], [42, 120, 142], [34, 168, 132], [155, 217, 60]];
-  const place = shade * (stops.length - 1);
-  const index = Math.min(Math.floor(place), stops.length - 2);
-  const mixed = stops[index].map((low, c) => low + (stops[index + 1][c] - low) * (place - index));
-  return `rgb(${mixed.map(Math.round)})`;
+  const position = shade * (stops.length - 1);
+  const index = Math.min(Math.floor(position), stops.length - 2);
+  const rgb = interpolate(stops[index], stops[index + 1], position - index);
+  return `rgb(${rgb.map(Math.round)})`;
 }
 
+// Return the vector that lies this fraction of the way from `start` to `end`.
+function interpolate(start, end, fraction) {
+  return start.map((value, axis) => value * (1 - fraction) + end[axis] * fraction);
+}
+
+function setAttributes(element, attributes) {
+  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
+}
+
+function appendSvg(parent, tag, attributes = {}) {
+  const element = document.createElementNS(parent.namespaceURI, tag);
+  setAttributes(element, attributes);
+  return parent.appendChild(element);
+}
+
+// The explorer draws one subject's words at the layer and window that the reader chooses.
+// Each of `subjects` is an object made by `explorer_frames` in explorer.py.
 function startExplorer(subjects) {
-  const HALF_WIDTH = 255, HALF_HEIGHT = 205, MILLISECONDS = 280, MOST_LABELS = 40;
-  const [drawing, subject, layer, context, words] = ["drawing", "subject", "layer", "context", "words"].map(byId);
-  const form = subject.form, count = (number) => number.toLocaleString("en");
-  // What the reader has asked for, in terms that suit any subject: a share of the depth, and a
-  // number of words. What is absent is each subject's own default.
-  const wanted = { subject: subjects[0].subject, view: "whole", ...history.state };
-  const still = matchMedia("(prefers-reduced-motion: reduce)");
-  let frames, nodes, edges, points, animation;
+  const HALF_WIDTH = 255, HALF_HEIGHT = 205; // of the area for nodes, in the SVG's units
+  const MIN_EXTENT = 120; // in the data's units, so that a tight cluster is not blown up
+  const ANIMATION_MILLISECONDS = 280;
+  const MAX_LABELS = 40; // with more nodes, the words start hidden
+  const drawing = byId("drawing");
+  const subjectMenu = byId("subject");
+  const layerSlider = byId("layer");
+  const windowSlider = byId("context");
+  const wordsCheckbox = byId("words");
+  const form = subjectMenu.form;
+  const reducedMotion = matchMedia("(prefers-reduced-motion: reduce)");
 
-  function set(element, attributes) {
-    for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
-    return element;
-  }
+  // The reader's choices, in terms that carry over to another subject: `depth` is a fraction of the
+  // layers, and `context` a number of words. A choice not yet made takes the subject's default.
+  const choices = { subject: subjects[0].subject, view: "whole", ...history.state };
+  let subject; // the one that is shown
+  let nodeElements, edgePath;
+  let positions; // where each node is now, as [x, y], or null if the window lacks its word
+  let animation;
 
-  function add(parent, tag, attributes = {}) {
-    return parent.appendChild(set(document.createElementNS(drawing.namespaceURI, tag), attributes));
-  }
-
-  function draw() {
-    nodes.forEach((node, index) => {
-      const point = points[index];
-      node.style.display = point ? "" : "none";
-      if (point) set(node, { transform: `translate(${point.map((v) => v.toFixed(1))})` });
+  function createElements() {
+    const radius = Math.max(3.5, Math.min(9, 36 / Math.sqrt(subject.labels.length)));
+    const opacity = Math.max(0.3, Math.min(1, 12 / Math.sqrt(subject.edges.length)));
+    drawing.replaceChildren();
+    edgePath = appendSvg(drawing, "path", { "stroke-opacity": opacity });
+    nodeElements = subject.labels.map((label, node) => {
+      const group = appendSvg(drawing, "g");
+      appendSvg(group, "title").textContent = label;
+      appendSvg(group, "circle", { r: radius, fill: colour(subject.shades[node]) });
+      appendSvg(group, "text", { y: -radius - 5 }).textContent = label;
+      return group;
     });
-    const ends = frames.edges.map((edge) => edge.map((node) => points[node]));
-    set(edges, { d: ends.map(([a, b]) => (a && b ? `M${a}L${b}` : "")).join("") });
+    positions = [];
   }
 
-  function describe(slider, text) {
+  function drawPositions() {
+    nodeElements.forEach((element, node) => {
+      const position = positions[node];
+      element.style.display = position ? "" : "none";
+      if (position) {
+        element.setAttribute("transform", `translate(${position.map((value) => value.toFixed(1))})`);
+      }
+    });
+    const segments = subject.edges
+      .filter(([start, end]) => positions[start] && positions[end])
+      .map(([start, end]) => `M${positions[start]}L${positions[end]}`);
+    edgePath.setAttribute("d", segments.join(""));
+  }
+
+  // Return where each node belongs in the chosen view, scaled to fill the drawing.
+  function targetPositions(layer, windowIndex) {
+    const view = subject.views[form.elements.view.value];
+    const xs = view.x[layer][windowIndex], ys = view.y[layer][windowIndex];
+    const extent = (values) => Math.max(MIN_EXTENT, ...values.map(Math.abs));
+    const scale = Math.min(HALF_WIDTH / extent(xs), HALF_HEIGHT / extent(ys));
+    return xs.map((x, node) => (x === null ? null : [x * scale, -ys[node] * scale]));
+  }
+
+  function animateTo(targets) {
+    const starts = targets.map((target, node) => positions[node] ?? target);
+    const animated = positions.length > 0 && !reducedMotion.matches;
+    const startTime = performance.now();
+
+    function drawFrame() {
+      const elapsed = performance.now() - startTime;
+      const progress = animated ? Math.min(1, elapsed / ANIMATION_MILLISECONDS) : 1;
+      const eased = 1 - (1 - progress) ** 3;
+      positions = targets.map((target, node) => (target ? interpolate(starts[node], target, eased) : null));
+      drawPositions();
+      drawing.setAttribute("aria-busy", progress < 1);
+      if (progress < 1) animation = requestAnimationFrame(drawFrame);
+    }
+
+    cancelAnimationFrame(animation);
+    drawFrame();
+  }
+
+  function labelSlider(slider, text) {
     byId(`${slider.id}-value`).textContent = text;
     slider.setAttribute("aria-valuetext", text);
   }
 
-  function showScores(depth, span) {
+  function labelSliders(layer, windowIndex) {
+    const scored = layer === subject.scored ? " (scored)" : "";
+    labelSlider(layerSlider, `${subject.layers[layer]} of ${subject.layers.at(-1)}${scored}`);
+    const firstWord = withCommas(subject.starts[windowIndex] + 1);
+    const lastWord = withCommas(subject.contexts[windowIndex]);
+    const opening = subject.opening[windowIndex] ? " (opening list)" : "";
+    labelSlider(windowSlider, `words ${firstWord}–${lastWord}${opening}`);
+  }
+
+  function showScores(layer, windowIndex) {
     for (const radio of form.elements.view) {
-      const own = frames.views[radio.value], cells = byId(`${radio.value}-scores`).querySelectorAll("td");
-      const scores = own ? [own.alignment[depth][span], own.chance[span], own.chance99[span]] : [];
-      cells.forEach((cell, index) => (cell.textContent = scores[index]?.toFixed(2) ?? "–"));
-      radio.disabled = !own;
+      const view = subject.views[radio.value];
+      const scores = view ? [view.alignment[layer][windowIndex], view.chance[windowIndex], view.chance99[windowIndex]] : [];
+      byId(`${radio.value}-scores`).querySelectorAll("td").forEach((cell, column) => {
+        cell.textContent = scores[column]?.toFixed(2) ?? "–";
+      });
+      radio.disabled = !view;
     }
   }
 
-  function remarks(depth, span, missing) {
-    const all = frames.labels.length, own = frames.views.own;
-    return [
-      frames.opening[span] && "This window is the opening list, which names each word once before the walk begins.",
-      !own && "These records hold no own-word states.",
-      own?.alignment[depth][span] === null && "This window cannot tell a word’s own part from the previous word’s.",
-      missing && missing < all && `Not drawn: ${count(missing)} of ${count(all)} words, which this window lacks.`,
-      frames.edgeCount > frames.edges.length && `The ${count(frames.edgeCount)} edges are too many to draw.`,
-    ].filter(Boolean).join(" ");
+  function showRemarks(layer, windowIndex, missingWords) {
+    const wordCount = subject.labels.length;
+    const ownWordView = subject.views.own;
+    const remarks = [];
+    if (subject.opening[windowIndex]) {
+      remarks.push("This window is the opening list, which names each word once before the walk begins.");
+    }
+    if (!ownWordView) {
+      remarks.push("These records hold no own-word states.");
+    } else if (ownWordView.alignment[layer][windowIndex] === null) {
+      remarks.push("This window cannot tell a word’s own part from the previous word’s.");
+    }
+    if (missingWords > 0 && missingWords < wordCount) {
+      remarks.push(`Not drawn: ${withCommas(missingWords)} of ${withCommas(wordCount)} words, which this window lacks.`);
+    }
+    if (subject.edgeCount > subject.edges.length) {
+      remarks.push(`The ${withCommas(subject.edgeCount)} edges are too many to draw.`);
+    }
+    byId("remarks").textContent = remarks.join(" ");
   }
 
-  function move() {
-    const depth = layer.valueAsNumber, span = context.valueAsNumber;
-    const view = frames.views[form.elements.view.value], xs = view.x[depth][span], ys = view.y[depth][span];
-    const reach = (hundredths) => Math.max(120, ...hundredths.map(Math.abs));
-    const scale = Math.min(HALF_WIDTH / reach(xs), HALF_HEIGHT / reach(ys));
-    const goals = xs.map((x, node) => (x === null ? null : [x * scale, -ys[node] * scale]));
-
-    const note = depth === frames.scored ? " (scored)" : "";
-    describe(layer, `${frames.layers[depth]} of ${frames.layers.at(-1)}${note}`);
-    const opening = frames.opening[span] ? " (opening list)" : "";
-    describe(context, `words ${count(frames.starts[span] + 1)}–${count(frames.contexts[span])}${opening}`);
-    showScores(depth, span);
-    byId("remarks").textContent = remarks(depth, span, goals.filter((goal) => !goal).length);
-    drawing.classList.toggle("wordless", !words.checked);
-
-    const starts = goals.map((goal, node) => points[node] ?? goal), began = performance.now();
-    const duration = points.length && !still.matches ? MILLISECONDS : 0;
-    cancelAnimationFrame(animation);
-    (function step() {
-      const time = duration ? Math.min(1, (performance.now() - began) / duration) : 1;
-      const left = (1 - time) ** 3;
-      points = goals.map((goal, n) => goal && goal.map((v, axis) => v + (starts[n][axis] - v) * left));
-      draw();
-      drawing.setAttribute("aria-busy", time < 1);
-      if (time < 1) animation = requestAnimationFrame(step);
-    })();
+  // Return the index of the window that ends nearest to this number of words, on a log scale.
+  function nearestWindow(context) {
+    const distances = subject.contexts.map((stop) => Math.abs(Math.log(stop / context)));
+    return distances.indexOf(Math.min(...distances));
   }
 
-  function build() {
-    const radius = Math.max(3.5, Math.min(9, 36 / Math.sqrt(frames.labels.length)));
-    drawing.replaceChildren();
-    edges = add(drawing, "path", { "stroke-opacity": Math.max(0.3, Math.min(1, 12 / Math.sqrt(frames.edges.length))) });
-    nodes = frames.labels.map((label, index) => {
-      const node = add(drawing, "g");
-      add(node, "title").textContent = label;
-      add(node, "circle", { r: radius, fill: colour(frames.shades[index]) });
-      add(node, "text", { y: -radius - 5 }).textContent = label;
-      return node;
-    });
-    points = [];
+  function setControls() {
+    byId("subject-value").textContent = subject.subject;
+    layerSlider.max = subject.layers.length - 1;
+    layerSlider.value = choices.depth === undefined ? subject.scored : Math.round(choices.depth * layerSlider.max);
+    windowSlider.max = subject.contexts.length - 1;
+    windowSlider.value = nearestWindow(choices.context ?? subject.contexts.at(-1));
+    wordsCheckbox.checked = choices.words ?? subject.labels.length <= MAX_LABELS;
+    form.elements.view.value = choices.view in subject.views ? choices.view : "whole";
   }
 
-  // The controls and the drawing both follow `wanted`, so they cannot disagree.
-  function show() {
-    const before = frames;
-    subject.selectedIndex = Math.max(0, subjects.findIndex((own) => own.subject === wanted.subject));
-    frames = subjects[subject.selectedIndex];
-    if (frames !== before) build();
-    byId("subject-value").textContent = frames.subject;
-    layer.max = frames.layers.length - 1;
-    layer.value = wanted.depth === undefined ? frames.scored : Math.round(wanted.depth * layer.max);
-    const gaps = frames.contexts.map((stop) => Math.abs(Math.log(stop / (wanted.context ?? frames.contexts.at(-1)))));
-    context.max = gaps.length - 1;
-    context.value = gaps.indexOf(Math.min(...gaps));
-    words.checked = wanted.words ?? frames.labels.length <= MOST_LABELS;
-    form.elements.view.value = wanted.view in frames.views ? wanted.view : "whole";
-    move();
+  // Set both the controls and the drawing from `choices`, so that they cannot disagree.
+  function update() {
+    const chosenIndex = subjects.findIndex((candidate) => candidate.subject === choices.subject);
+    subjectMenu.selectedIndex = Math.max(0, chosenIndex);
+    if (subject !== subjects[subjectMenu.selectedIndex]) {
+      subject = subjects[subjectMenu.selectedIndex];
+      createElements();
+    }
+    setControls();
+
+    const layer = layerSlider.valueAsNumber, windowIndex = windowSlider.valueAsNumber;
+    const targets = targetPositions(layer, windowIndex);
+    labelSliders(layer, windowIndex);
+    showScores(layer, windowIndex);
+    showRemarks(layer, windowIndex, targets.filter((target) => target === null).length);
+    drawing.classList.toggle("wordless", !wordsCheckbox.checked);
+    animateTo(targets);
   }
 
-  const wishes = {
-    subject: () => ({ subject: subjects[subject.selectedIndex].subject }),
-    layer: () => ({ depth: layer.value / layer.max }),
-    context: () => ({ context: frames.contexts[context.value] }),
-    words: () => ({ words: words.checked }),
-    view: () => ({ view: form.elements.view.value }),
-  };
   form.addEventListener("input", ({ target }) => {
-    Object.assign(wanted, wishes[target.id || target.name]());
-    show();
+    if (target === subjectMenu) choices.subject = subjects[subjectMenu.selectedIndex].subject;
+    else if (target === layerSlider) choices.depth = layerSlider.value / layerSlider.max;
+    else if (target === windowSlider) choices.context = subject.contexts[windowSlider.value];
+    else if (target === wordsCheckbox) choices.words = wordsCheckbox.checked;
+    else choices.view = form.elements.view.value;
+    update();
   });
-  const remember = () => history.replaceState(wanted, "");
-  form.addEventListener("change", remember);
-  addEventListener("hashchange", remember);
-  subject.append(...subjects.map((own) => new Option(own.subject)));
+  // The choices are saved in the browser's history, so that Back restores them.
+  const saveChoices = () => history.replaceState(choices, "");
+  form.addEventListener("change", saveChoices);
+  addEventListener("hashchange", saveChoices);
+
+  subjectMenu.append(...subjects.map((candidate) => new Option(candidate.subject)));
   form.parentElement.hidden = false;
-  show();
+  update();
 }
 
-const explored = [...document.querySelectorAll(".frames")].map((script) => JSON.parse(script.textContent));
-if (explored.length) startExplorer(explored);
+const explorerSubjects = [...document.querySelectorAll(".frames")].map((script) => JSON.parse(script.textContent));
+if (explorerSubjects.length) startExplorer(explorerSubjects);
