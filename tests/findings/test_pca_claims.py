@@ -1,5 +1,8 @@
-"""Every claim holds on made-up evidence that fits it, fails once that is spoilt, and stays open
-on three runs."""
+"""Tests the PCA study's claims on made-up evidence.
+
+Each claim holds on evidence that fits it, fails once that is spoilt, and is inconclusive on three
+runs.
+"""
 
 import numpy as np
 import pandas as pd
@@ -138,6 +141,12 @@ def test_concentration_says_where_it_holds_and_where_not():
     assert claim.measured.estimate == pytest.approx(0.1)
     assert "whether the Hessian's gap shrinks at κ = 2" in claim.note
     assert "shrink up to κ = 1." in claim.note
+
+
+@pytest.mark.parametrize(("printed", "fault"), [(4.2, "16.0% too low"), (5.1, "2.0% too high")])
+def test_the_note_on_a_wrong_formula_gives_its_error(printed, fault):
+    claim = claims.linear_risk_formula(pd.concat([RISKS.assign(printed=printed, sampled=5)] * 10))
+    assert claim.note == f"The formula is {fault}; we allow 1%."
 
 
 def test_recovery_names_its_dimension_and_a_control_that_does_as_well():

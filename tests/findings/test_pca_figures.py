@@ -1,4 +1,4 @@
-"""What the workflow's own run does not draw: divergence, missing fits and unusual tables."""
+"""PCA figures in cases that an ordinary run lacks: divergence, missing fits and unusual tables."""
 
 import numpy as np
 import pandas as pd
@@ -46,10 +46,10 @@ def test_no_fit_is_drawn_at_the_floor():
 
 def test_cosines_are_drawn_as_they_are_and_magnified():
     paths = {(method, "L = 6"): (STEPS, STATES[:, :1], TARGET) for method in ("GD", "SGD")}
-    plain, _, magnified, _ = linear_alignment.draw(alignment_table("linear", paths)).axes
+    linear, _, magnified, _ = linear_alignment.draw(alignment_table("linear", paths)).axes
     cosine = 9 / np.hypot(9, 1)
-    assert plain.lines[0].get_ydata()[0] == pytest.approx(cosine)
-    assert plain.get_ylim() == pytest.approx((0, 1), abs=0.03)
+    assert linear.lines[0].get_ydata()[0] == pytest.approx(cosine)
+    assert linear.get_ylim() == pytest.approx((0, 1), abs=0.03)
     assert magnified.lines[0].get_ydata()[0] == pytest.approx(-np.log10(1 - cosine))
 
 

@@ -6,12 +6,14 @@ import numpy as np
 import pandas as pd
 import pytest
 from matplotlib import font_manager
+from matplotlib.text import Text
 from PIL import Image
 
-from attention_spectra.plots.networks import LabelPlacer, draw_labelled_graph
+from attention_spectra.plots.labels import LabelPlacer
+from attention_spectra.plots.networks import draw_labelled_graph
 from attention_spectra.plots.theme import panels, save_figure
 
-pytestmark = pytest.mark.filterwarnings("error:Glyph")  # matplotlib's word that it drew a box
+pytestmark = pytest.mark.filterwarnings("error:Glyph")  # matplotlib's warning of a missing glyph
 
 
 def letters(figure):
@@ -32,7 +34,7 @@ def test_only_panels_get_letters_and_no_title_is_touched(tmp_path, title):
     save_figure(figure, tmp_path, "f")
     assert letters(figure) == ["a", "", "b", "c", "", ""]
     figure.draw_without_rendering()
-    (letter,) = last.findobj(lambda own: getattr(own, "get_text", str)().strip() == "c")
+    (letter,) = (text for text in last.findobj(Text) if text.get_text().strip() == "c")
     box, above = letter.get_window_extent(), last.title.get_window_extent()
     assert not box.overlaps(above) or letter.get_text().count("\n") == title.count("\n") + 1
     assert ("\n" in letter.get_text()) == ("\n" in title)
@@ -44,7 +46,8 @@ def test_the_subject_is_written_above_a_figure_and_one_panel_has_no_letter(tmp_p
         figure, (axes,) = panels()
         axes.plot([0, 1])
         save_figure(figure, tmp_path, "f", subject)
-        heights.append(len(pixels := np.asarray(Image.open(tmp_path / "f.png").convert("L"))))
+        pixels = np.asarray(Image.open(tmp_path / "f.png").convert("L"))
+        heights.append(len(pixels))
     assert letters(figure) == [""]
     assert pixels[: heights[1] - heights[0]].min() < 128
 
@@ -82,5 +85,5 @@ def test_labels_are_whole_and_apart_or_counted(count, spread, all_fit):
     )
     (placer,) = axes.findobj(LabelPlacer)
     assert (len(shown) == count) == all_fit
-    said = "" if all_fit else f"{count - len(shown)} of {count} labels left out"
-    assert placer.note.get_text() == said
+    expected_note = "" if all_fit else f"{count - len(shown)} of {count} labels left out"
+    assert placer.note.get_text() == expected_note

@@ -1,4 +1,9 @@
-"""What the figures of a risk's landscape share."""
+"""Draws the panels that the PCA study's three figures of a risk landscape share.
+
+The risk is an attention head's reconstruction error as a function of its parameter μ. Each figure
+has one table, whose column `part` says what a row is: `surface` (the risk on a grid), `path` (a
+step of gradient flow), `point` (a critical point), `error` or `approach`.
+"""
 
 from typing import Any
 
@@ -12,58 +17,66 @@ from matplotlib.ticker import MaxNLocator
 from attention_spectra.metrics.verdicts import EXACT
 from attention_spectra.plots.theme import BLUE, INK, ORANGE, RED, SEQUENTIAL, THEORY, band
 
-KINDS: dict[str, dict[str, Any]] = {
+CRITICAL_POINT_STYLES: dict[str, dict[str, Any]] = {
     "minimum": {"marker": "*", "s": 90, "color": ORANGE},
     "saddle": {"marker": "X", "s": 40, "color": RED},
     "maximum": {"marker": "^", "s": 36, "color": "white"},
     "degenerate": {"marker": "s", "s": 24, "color": "white"},
 }
-ROUNDING = 1e-17
+ERROR_FLOOR = 1e-17  # smaller errors are drawn here, since a log axis has no zero
 
 
-def _mark(axes: Axes, rows: pd.DataFrame) -> None:
-    for kind, style in KINDS.items():
-        if len(points := rows[rows["kind"] == kind]):
+def _draw_critical_points(axes: Axes, rows: pd.DataFrame) -> None:
+    """Mark each row's `x` and `y` with the symbol of its `kind`."""
+    for kind, style in CRITICAL_POINT_STYLES.items():
+        points = rows[rows["kind"] == kind]
+        if not points.empty:
             axes.scatter(points["x"], points["y"], label=kind, ec=INK, lw=0.6, zorder=3, **style)
 
 
-def draw_plane(axes: Axes, rows: pd.DataFrame, lowest: float) -> ContourSet:
-    """Contours of the risk from `lowest` up, the flow's lines, and the critical points."""
+def draw_plane(axes: Axes, rows: pd.DataFrame, lowest_risk: float) -> ContourSet:
+    """Draw the risk's contours, the paths of gradient flow and the critical points on a plane.
+
+    Returns the contours, for a colour bar.
+    """
     # The corners are far higher than any critical point, and would use up the colours.
-    levels = MaxNLocator(14).tick_values(lowest, 1.05)
+    levels = MaxNLocator(14).tick_values(lowest_risk, 1.05)
     surface = rows[rows["part"] == "surface"].pivot(index="y", columns="x", values="risk")
-    filled = axes.contourf(
+    contours = axes.contourf(
         surface.columns, surface.index, surface, levels, cmap=SEQUENTIAL, extend="max"
     )
     for number, path in rows[rows["part"] == "path"].groupby("path"):
         label = "gradient flow" if number == 0 else None
-        axes.plot(path["x"], path["y"], color="white", linewidth=1.8)
-        axes.plot(*path[["x", "y"]].T.values, "o-", c=INK, lw=0.8, markevery=[0], label=label)
-    _mark(axes, rows[rows["part"] == "point"])
+        axes.plot(path["x"], path["y"], color="white", linewidth=1.8)  # an outline
+        axes.plot(path["x"], path["y"], "o-", color=INK, linewidth=0.8, markevery=[0], label=label)
+    _draw_critical_points(axes, rows[rows["part"] == "point"])
     ticks = np.linspace(-1, 1, 5)
     axes.set(xticks=ticks, yticks=ticks, xlim=surface.columns[[0, -1]], ylim=surface.index[[0, -1]])
-    return filled
+    return contours
 
 
 def draw_errors(axes: Axes, table: pd.DataFrame, title: str) -> None:
+    """Draw, for each run, how far the critical points found numerically are from their formula."""
     rows = table[table["part"] == "error"]
-    _mark(axes, rows.assign(y=rows["y"].clip(lower=ROUNDING)))
+    _draw_critical_points(axes, rows.assign(y=rows["y"].clip(lower=ERROR_FLOOR)))
     axes.axhline(EXACT, label="criterion", **THEORY)
-    axes.set(title=title, xlabel="Run", yscale="log", ylim=(ROUNDING / 10, 10))
+    axes.set(title=title, xlabel="Run", yscale="log", ylim=(ERROR_FLOOR / 10, 10))
     axes.set_ylabel("Largest relative error")
     axes.xaxis.set_major_locator(MaxNLocator(5, integer=True, min_n_ticks=1))
 
 
 def draw_approach(axes: Axes, table: pd.DataFrame) -> None:
+    """Draw how a finite prompt's minimum approaches the infinite prompt's as the prompt grows."""
     band(axes, table[table["part"] == "approach"], "x", "y", color=BLUE, marker="o")
     axes.set(title="A finite prompt's minimum", xscale="log", yscale="log")
     axes.set(xlabel="Prompt length $L$", ylabel="Relative distance from L = ∞")
 
 
 def landscape_legend(figure: Figure) -> None:
-    entries = {
-        label: handle
-        for axes in figure.axes
-        for handle, label in zip(*axes.get_legend_handles_labels(), strict=True)
-    }
-    figure.legend(entries.values(), entries, loc="outside lower center", ncols=len(entries))
+    """Add one legend below the figure, with each label of its panels once."""
+    handles_by_label = {}
+    for axes in figure.axes:
+        handles, labels = axes.get_legend_handles_labels()
+        handles_by_label.update(zip(labels, handles, strict=True))
+    labels, handles = list(handles_by_label), list(handles_by_label.values())
+    figure.legend(handles, labels, loc="outside lower center", ncols=len(labels))

@@ -1,4 +1,8 @@
-"""Draws the rows of `metrics.curves`, with one style for each series across all figures."""
+"""Draws curves with their 95% intervals, and keeps each series' style the same in every figure.
+
+The input is a table of `metrics.curves`, with the columns `panel`, `series`, `x`, `y`, `low` and
+`high`. Rows in the panel `<panel>, replicates` hold single replicates, which are drawn as dots.
+"""
 
 from collections.abc import Mapping, Sequence
 from textwrap import fill
@@ -26,6 +30,7 @@ from attention_spectra.plots.theme import (
 
 Style = Mapping[str, Any]
 
+# The default styles of the series that many figures have.
 SHARED: dict[str, Style] = {
     "model": {"color": BLUE},
     "shuffled walk": {"color": ORANGE, "linestyle": "--"},
@@ -34,14 +39,18 @@ SHARED: dict[str, Style] = {
     "input": {"color": INK, "linestyle": "--"},
     "null, 99th percentile": {"color": GREY, "linestyle": (0, (4, 2)), "linewidth": 0.8},
 }
+# The colours of a word's two kinds of neighbour on a directed graph.
 BY_SIDE: dict[str, Style] = {
-    prefix + side: {"color": colour}
-    for prefix in ("", "null, ")
-    for side, colour in (("predecessors", RED), ("successors", GREEN))
+    "predecessors": {"color": RED},
+    "successors": {"color": GREEN},
+    "null, predecessors": {"color": RED},
+    "null, successors": {"color": GREEN},
 }
+MARKERS = ("o", "s", "^", "D", "v")
 
 
 def series_names(table: pd.DataFrame, panel: str) -> list[str]:
+    """Return the names of a panel's series, in the table's order."""
     return list(table.loc[table["panel"] == panel, "series"].unique())
 
 
@@ -52,38 +61,57 @@ def draw_lines(
     styles: Mapping[str, Style] | None = None,
     **common: Any,
 ) -> None:
-    for name, rows in table[table["panel"] == panel].groupby("series", sort=False):
-        default = SHARED.get(str(name), NULL if str(name).startswith("null") else {})
-        style = {
-            **({} if len(rows) == 2 else common),
-            **default,
-            **(styles or {}).get(str(name), {}),
-        }
+    """Draw each series of a panel as a line, with its interval shaded and its replicates as dots.
+
+    Args:
+        axes: Where to draw.
+        table: Rows such as those of `curve` and `level`.
+        panel: The value of the column `panel` whose rows are drawn.
+        styles: Options of matplotlib's `plot` for some series, by name. They override all others.
+        **common: Such options for every series, except those of two rows, as a `level` has.
+    """
+    styles = styles or {}
+    replicates = table[table["panel"] == panel + REPLICATES]
+    for series, rows in table[table["panel"] == panel].groupby("series", sort=False):
+        name = str(series)
+        is_level = len(rows) == 2
+        style = {} if is_level else dict(common)
+        style.update(_default_style(name))
+        style.update(styles.get(name, {}))
         if len(rows) == 1:  # a line through one point is invisible
             style["marker"] = "o"
-        band(axes, rows, "x", "y", label=literal(str(name)), **style)
-        dots = table[(table["panel"] == panel + REPLICATES) & (table["series"] == name)]
-        if len(dots):
+        band(axes, rows, "x", "y", label=literal(name), **style)
+        dots = replicates[replicates["series"] == series]
+        if not dots.empty:
             draw_replicates(axes, dots, axes.lines[-1].get_color())
 
 
+def _default_style(series: str) -> Style:
+    if series in SHARED:
+        return SHARED[series]
+    return NULL if series.startswith("null") else {}
+
+
 def draw_replicates(axes: Axes, rows: pd.DataFrame, colour: Any) -> None:
+    """Draw single replicates as small, pale dots behind the lines."""
     axes.scatter(rows["x"], rows["y"], s=5, color=colour, alpha=0.45, linewidths=0, zorder=1.5)
 
 
 def layer_axis(axes: Axes) -> None:
+    """Label the x axis as layers, with ticks at whole numbers."""
     axes.set_xlabel("Layer")
     axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, min_n_ticks=1))
 
 
 def context_axis(axes: Axes) -> None:
+    """Label the x axis as context length, on a log scale with ticks at 10, 30, 100 and so on."""
     axes.set(xscale="log", xlabel="Context length (words)")
     axes.xaxis.set(major_locator=LogLocator(subs=(1, 3)), minor_formatter=NullFormatter())
     axes.xaxis.set_major_formatter("{x:g}")
 
 
 def log_y(axes: Axes) -> None:
-    """A log scale whose range follows the lines, for a band may reach zero."""
+    """Make the y axis logarithmic. Its limits follow the lines, since a band may reach zero."""
     values = np.concatenate([np.asarray(line.get_ydata(), dtype=float) for line in axes.lines])
     values = values[np.isfinite(values) & (values > 0)]
     if len(values):
@@ -91,33 +119,37 @@ def log_y(axes: Axes) -> None:
 
 
 def point_style(index: int) -> Style:
-    """Tells unordered series apart by both colour and shape."""
-    return {"color": PALETTE[index % len(PALETTE)], "marker": "os^Dv"[index % 5]}
+    """Return a colour and a marker for one of several series that have no natural order."""
+    return {"color": PALETTE[index % len(PALETTE)], "marker": MARKERS[index % len(MARKERS)]}
 
 
 def draw_points(axes: Axes, rows: pd.DataFrame, **style: Any) -> None:
-    """Unconnected means, with their intervals as bars."""
-    axes.plot(rows["x"], rows["y"], **{"marker": "o", "linestyle": "", **style})
+    """Draw means as unconnected points, with their intervals as bars. `style` needs a `color`."""
+    style = {"marker": "o", "linestyle": "", **style}
+    axes.plot(rows["x"], rows["y"], **style)
     axes.vlines(rows["x"], rows["low"], rows["high"], color=style["color"], linewidth=0.9)
 
 
 def draw_scores(
     axes: Axes, table: pd.DataFrame, panel: str, styles: Mapping[str, Style] | None = None
 ) -> None:
-    """The rows of `curves.scores`: each mean with its interval, and its replicates beside it."""
-    means, dots = (table[table["panel"] == name] for name in (panel, panel + REPLICATES))
-    for name, rows in means.groupby("series", sort=False):
-        colour = {**SHARED, **(styles or {})}.get(str(name), {}).get("color", BLUE)
+    """Draw the rows of `metrics.curves.scores`: named means, each beside its replicates."""
+    styles = {**SHARED, **(styles or {})}
+    means = table[table["panel"] == panel]
+    replicates = table[table["panel"] == panel + REPLICATES]
+    for series, rows in means.groupby("series", sort=False):
+        colour = styles.get(str(series), {}).get("color", BLUE)
         draw_points(axes, rows.assign(x=rows["x"] + 0.1), color=colour)
-        own = dots[dots["series"] == name]
-        draw_replicates(axes, own.assign(x=own["x"] - 0.12), colour)
-    names = [fill(literal(name), 9, break_long_words=False) for name in means["series"]]
+        dots = replicates[replicates["series"] == series]
+        draw_replicates(axes, dots.assign(x=dots["x"] - 0.12), colour)
+    names = [fill(literal(series), 9, break_long_words=False) for series in means["series"]]
     axes.set_xticks(means["x"], names, size=6.5)
     axes.set_xlim(-0.6, len(names) - 0.4)
 
 
 def shared_legend(figure: Figure, grid: Sequence[Axes], columns: int = 5) -> None:
-    """One entry for each series in any of the axes, below the figure."""
-    lines = {line.get_label(): line for axes in grid for line in axes.lines}
-    named = [line for label, line in lines.items() if not str(label).startswith("_")]
-    figure.legend(handles=named, loc="outside lower center", ncols=columns)
+    """Add one legend below the figure, with an entry for each series in any of these axes."""
+    lines_by_label = {str(line.get_label()): line for axes in grid for line in axes.lines}
+    # matplotlib gives an unlabelled line a label that starts with an underscore.
+    handles = [line for label, line in lines_by_label.items() if not label.startswith("_")]
+    figure.legend(handles=handles, loc="outside lower center", ncols=columns)

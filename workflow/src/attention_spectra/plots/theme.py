@@ -1,4 +1,8 @@
-"""One look for every figure: journal widths, colour-blind safe colours, embedded TrueType."""
+"""Creates, finishes and saves figures in the project's one style.
+
+The style has a journal's widths, colours that colour-blind readers can tell apart, and TrueType
+fonts embedded in the PDF.
+"""
 
 import io
 from pathlib import Path
@@ -12,27 +16,32 @@ from matplotlib.figure import Figure
 from matplotlib.transforms import Bbox
 
 from attention_spectra.core.errors import notice
-from attention_spectra.plots.glyphs import replace_boxes
+from attention_spectra.plots.glyphs import replace_missing_glyphs
 from attention_spectra.plots.letters import lay_out_with_letters
 
-COLUMN, PAGE = 3.4, 7.0  # inches
+COLUMN, PAGE = 3.4, 7.0  # the widths of a journal's column and page, in inches
 
 # Okabe and Ito's colours
-BLUE, ORANGE, GREEN, RED, PURPLE, SKY = PALETTE = (
-    "#0072B2",
-    "#E69F00",
-    "#009E73",
-    "#D55E00",
-    "#CC79A7",
-    "#56B4E9",
-)
+BLUE = "#0072B2"
+ORANGE = "#E69F00"
+GREEN = "#009E73"
+RED = "#D55E00"
+PURPLE = "#CC79A7"
+SKY = "#56B4E9"
+PALETTE = (BLUE, ORANGE, GREEN, RED, PURPLE, SKY)
+
 GREY, INK = "#8c8c8c", "#222222"
-UNMEASURED = "0.8"  # behind a map whose white means zero
+UNMEASURED = "0.8"  # the grey of a heat map's missing cells, since white there means zero
 SEQUENTIAL = "viridis"
+
+# The line styles of a value expected by chance, and of a prediction or a criterion.
 NULL: dict[str, Any] = {"color": GREY, "linestyle": ":"}
 THEORY: dict[str, Any] = {"color": INK, "linestyle": "--", "linewidth": 0.9}
 
-_STYLE: dict[Any, Any] = {
+_REPLACED_TEXT_FOOTER = (
+    "Numbers in brackets stand for text that no font here can draw: see the notices."
+)
+_RC_PARAMS: dict[Any, Any] = {
     "font.family": "DejaVu Sans",  # ships with matplotlib, so every machine draws the same
     "font.size": 7.5,
     "axes.labelsize": 7.5,
@@ -55,37 +64,43 @@ _STYLE: dict[Any, Any] = {
     "ytick.minor.size": 1.6,
     "lines.linewidth": 1.2,
     "lines.markersize": 3.5,
-    "pdf.fonttype": 42,
+    "pdf.fonttype": 42,  # TrueType
 }
 
 
-class Sheet(Figure):
-    """A figure that shows itself in a notebook, and is saved with the lines above and below it."""
+class CaptionedFigure(Figure):
+    """A figure that is saved with the text that `finish` adds, and that notebooks can display."""
 
-    page: Bbox | None = None
+    saved_area: Bbox | None = None  # in inches; set by `finish`
 
     def savefig(self, fname: Any, **options: Any) -> None:
-        super().savefig(fname, **{"bbox_inches": self.page, **options})
+        options.setdefault("bbox_inches", self.saved_area)
+        super().savefig(fname, **options)
 
     def _repr_png_(self) -> bytes:
-        self.savefig(picture := io.BytesIO(), format="png", dpi=130)
-        return picture.getvalue()
+        png = io.BytesIO()
+        self.savefig(png, format="png", dpi=130)
+        return png.getvalue()
 
 
 def panels(
     rows: int = 1, columns: int = 1, *, height: float = 2.4, **options: Any
 ) -> tuple[Figure, list[Axes]]:
-    """A figure `height` inches tall and its axes, row by row. One column of axes is one journal
-    column wide, and more take the page."""
-    import seaborn as sns  # it takes a second, which a job that only makes tables need not pay
+    """Return a figure in the project's style, and a flat list of its axes, row by row.
 
-    sns.set_theme(context="paper", style="ticks", palette=list(PALETTE), rc=_STYLE)
-    figure = Sheet(figsize=(COLUMN if columns == 1 else PAGE, height), layout="constrained")
+    The figure is `height` inches tall. With one column of axes it is as wide as a journal's column,
+    and with more as wide as its page. `options` are passed to matplotlib's `Figure.subplots`.
+    """
+    import seaborn as sns  # imported here because it takes a second, and many jobs draw nothing
+
+    sns.set_theme(context="paper", style="ticks", palette=list(PALETTE), rc=_RC_PARAMS)
+    width = COLUMN if columns == 1 else PAGE
+    figure = CaptionedFigure(figsize=(width, height), layout="constrained")
     return figure, list(figure.subplots(rows, columns, squeeze=False, **options).flat)
 
 
 def band(axes: Axes, rows: pd.DataFrame, x: str, y: str, **style: Any) -> None:
-    """A line, shaded between the columns `low` and `high`."""
+    """Draw the column `y` against the column `x`, and shade between `low` and `high`."""
     (line,) = axes.plot(rows[x], rows[y], **style)
     axes.fill_between(
         rows[x], rows["low"], rows["high"], color=line.get_color(), alpha=0.18, linewidth=0
@@ -93,42 +108,48 @@ def band(axes: Axes, rows: pd.DataFrame, x: str, y: str, **style: Any) -> None:
 
 
 def shades(count: int) -> list[Any]:
-    """Colours for an ordered family of lines."""
+    """Return `count` colours from dark to light, for lines that have a natural order."""
     return [mpl.colormaps[SEQUENTIAL](0.85 * step / max(count - 1, 1)) for step in range(count)]
 
 
 def literal(text: str) -> str:
-    """Users' text, safe from being read as mathematics."""
+    """Escape dollar signs, so that matplotlib does not take a user's text for mathematics."""
     return text.replace("$", r"\$")
 
 
 def finish(figure: Figure, name: str, subject: str) -> Bbox:
-    """Add panel letters, and the subject's name in a line above; the page that holds it all."""
-    remark: dict[str, Any] = {"x": 0.01, "size": 7, "color": "#555555", "in_layout": False}
-    letters = round(figure.get_figwidth() * 16)
-    heading = figure.text(y=1, s=fill(subject, letters), va="bottom", parse_math=False, **remark)
-    footing = figure.text(y=0, s="", va="top", **remark)
-    if key := replace_boxes(figure):
-        said = "Numbers in brackets stand for text that no font here can draw: see the notices."
-        footing.set_text(fill(said, letters))
-        notice(
-            f"No installed font can draw some text of `{name}`, so it shows "
-            + ", ".join(f"{number} for {text}" for text, number in key.items())
-        )
+    """Write the subject above a drawn figure, add panel letters, and replace missing glyphs.
+
+    `name` is the finding's, for notices. Returns the area to save, in inches, which reaches beyond
+    the figure to hold the added lines and anything else that its edge would cut off.
+    """
+    style: dict[str, Any] = {"x": 0.01, "size": 7, "color": "#555555", "in_layout": False}
+    line_length = round(figure.get_figwidth() * 16)  # in characters
+    header = figure.text(y=1, s=fill(subject, line_length), va="bottom", parse_math=False, **style)
+    footer = figure.text(y=0, s="", va="top", **style)
+    if replacements := replace_missing_glyphs(figure):
+        footer.set_text(fill(_REPLACED_TEXT_FOOTER, line_length))
+        listing = ", ".join(f"{number} for {text}" for text, number in replacements.items())
+        notice(f"No installed font can draw some text of `{name}`, so it shows {listing}")
     lay_out_with_letters(figure)
-    # The page grows to hold these lines, and anything else that its edge would cut.
-    remarks = [text.get_window_extent().padded(3) for text in (heading, footing) if text.get_text()]
-    inches = [box.transformed(figure.dpi_scale_trans.inverted()) for box in remarks]
-    page = Bbox.union([figure.bbox_inches, figure.get_tightbbox(), *inches])
-    if isinstance(figure, Sheet):
-        figure.page = page
-    return page
+
+    pixels_to_inches = figure.dpi_scale_trans.inverted()
+    added_lines = [
+        text.get_window_extent().padded(3).transformed(pixels_to_inches)
+        for text in (header, footer)
+        if text.get_text()
+    ]
+    saved_area = Bbox.union([figure.bbox_inches, figure.get_tightbbox(), *added_lines])
+    if isinstance(figure, CaptionedFigure):
+        figure.saved_area = saved_area
+    return saved_area
 
 
 def save_figure(figure: Figure, folder: Path, name: str, subject: str = "") -> None:
-    """Finished, as PNG and PDF."""
-    page = finish(figure, name, subject)
-    figure.savefig(folder / f"{name}.png", dpi=220, bbox_inches=page)
+    """Apply `finish` to a drawn figure, and save it in `folder` as `name`.png and `name`.pdf."""
+    saved_area = finish(figure, name, subject)
+    figure.savefig(folder / f"{name}.png", dpi=220, bbox_inches=saved_area)
+    # Without a date, the same figure always gives the same bytes.
     figure.savefig(
-        folder / f"{name}.pdf", dpi=400, bbox_inches=page, metadata={"CreationDate": None}
+        folder / f"{name}.pdf", dpi=400, bbox_inches=saved_area, metadata={"CreationDate": None}
     )

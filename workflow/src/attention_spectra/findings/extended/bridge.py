@@ -17,7 +17,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from attention_spectra.core.arrays import Floats
+from attention_spectra.core.arrays import Floats, Ints
 from attention_spectra.core.record import Record
 from attention_spectra.findings.sources import Findings, Settings, Source
 from attention_spectra.metrics.criteria import compared, judged, over
@@ -30,10 +30,7 @@ from attention_spectra.metrics.graph_claims import (
     on_whole_graph,
     saturated,
 )
-from attention_spectra.metrics.intervals import (
-    SHARE,
-    mean_interval,
-)
+from attention_spectra.metrics.intervals import SHARE, mean_interval
 from attention_spectra.metrics.layouts import (
     component_layout,
     graph_rows,
@@ -48,62 +45,80 @@ from attention_spectra.plots.networks import draw_labelled_graph
 from attention_spectra.plots.theme import GREEN, ORANGE, panels
 from attention_spectra.synthetic.controls import echo_states, random_embeddings
 
-ON_WALK = 0  # the window whose tokens the records keep
+ON_WALK = 0  # the window for which the records hold single tokens' states
 STYLES: dict[str, Style] = {
     "head, shuffled walk": {"color": ORANGE},
     "head, control": {"color": GREEN},
 }
+# The methods whose coordinates are drawn.
 TITLES = {"attention head": "Attention head on tokens", "word means": "PCA of the word means"}
 
 
 def svd_components(states: Floats, count: int) -> Floats:
-    return np.linalg.svd(states - states.mean(axis=0), full_matrices=False)[2][:count]
+    """Return the first `count` principal components of (token, dimension) states, as rows."""
+    return np.linalg.svd(states - states.mean(axis=0), full_matrices=False).Vh[:count]
 
 
 def word_scores(record: Record, states: Floats, components: Floats) -> Floats:
-    """Each word's mean coordinates along the components. Only here do the words come in."""
+    """Return each word's mean coordinates along the components, or NaN if it has no token.
+
+    `states` are those of the record's `sample_positions`.
+    """
     nodes = record.walks[0, record.sample_positions]
     means = pd.DataFrame(states @ components.T).groupby(nodes).mean()
     return means.reindex(range(len(record.words))).to_numpy()
 
 
-def measure(sources: list[Source], settings: Settings) -> Findings:
-    (source,) = sources
+def _word_coordinates(source: Source, layers: Ints, head: Settings) -> dict[str, list[Floats]]:
+    """Return, by method and placement, the (word, dimension) coordinates that the method finds.
+
+    `layers` has each placement's scored layer, and `head` the settings for training a head.
+    """
     subject, count = source.subject, source.target.shape[1]
-    layers = held_out_layers(layer_alignments(subject.clean, source.target, ON_WALK))
-    found: dict[str, list[Floats]] = defaultdict(list)
 
-    def train(name: str, record: Record, states: Floats, seed: int) -> None:
-        components = softmax_components(states.astype(float), count, settings["head"], seed)
-        found[name].append(word_scores(record, states, components))
+    def by_head(record: Record, states: Floats, seed: int) -> Floats:
+        components = softmax_components(states.astype(float), count, head, seed)
+        return word_scores(record, states, components)
 
+    by_method = defaultdict(list)
     placements = zip(source.trials(), subject.clean, subject.shuffled, layers, strict=True)
     for trial, clean, shuffled, layer in placements:
         states, seed = clean.sample_states[layer], source.seed_of("bridge", trial)
-        train("attention head", clean, states, seed)
-        found["SVD"].append(word_scores(clean, states, svd_components(states, count)))
-        found["word means"].append(clean.word_means[layer, ON_WALK])
-        train("head, shuffled walk", shuffled, shuffled.sample_states[layer], seed)
         embeddings = random_embeddings(len(clean.words), source.seed_of("control", trial))
-        echo = echo_states(embeddings, clean.walks[0], clean.sample_positions)[-1]
-        train("head, control", clean, echo, seed)
-    aligned = pd.DataFrame({name: source.alignments(means) for name, means in found.items()})
-    chance = source.chance(found["attention head"])
-    median = median_index(aligned["attention head"].to_numpy())
+        control_states = echo_states(embeddings, clean.walks[0], clean.sample_positions)[-1]
+        coordinates = {
+            "attention head": by_head(clean, states, seed),
+            "SVD": word_scores(clean, states, svd_components(states, count)),
+            "word means": clean.word_means[layer, ON_WALK],
+            "head, shuffled walk": by_head(shuffled, shuffled.sample_states[layer], seed),
+            "head, control": by_head(clean, control_states, seed),
+        }
+        for method, words in coordinates.items():
+            by_method[method].append(words)
+    return by_method
+
+
+def measure(sources: list[Source], settings: Settings) -> Findings:
+    """Train the heads. The evidence is each method's alignment on each placement."""
+    (source,) = sources
+    subject = source.subject
+    layers = held_out_layers(layer_alignments(subject.clean, source.target, ON_WALK))
+    coordinates = _word_coordinates(source, layers, settings["head"])
+    alignments = {method: source.alignments(words) for method, words in coordinates.items()}
+    chance = source.chance(coordinates["attention head"])
+
+    median = median_index(alignments["attention head"])
     reference = reference_layout(source.graph, subject.modes)
-    tables = [
-        graph_rows(
-            name,
-            source.graph,
-            component_layout(found[name][median], reference, count),
-            subject.clean[median].words,
-            node_shades(reference),
-        ).assign(layer=layers[median], alignment=aligned[name][median])
-        for name in ("attention head", "word means")
-    ]
-    tables.append(scores("scores", {name: aligned[name] for name in found}, SHARE))
-    tables.append(level("null", "null, 99th percentile", [-1, len(found)], chance["null_99"]))
-    return pd.concat(tables), aligned.assign(**chance, **coverage(subject.clean, ON_WALK))
+    labels, node_colours = subject.clean[median].words, node_shades(reference)
+    tables = []
+    for method in TITLES:
+        layout = component_layout(coordinates[method][median], reference, source.target.shape[1])
+        rows = graph_rows(method, source.graph, layout, labels, node_colours)
+        tables.append(rows.assign(layer=layers[median], alignment=alignments[method][median]))
+    tables.append(scores("scores", alignments, SHARE))
+    tables.append(level("null", "null, 99th percentile", [-1, len(alignments)], chance["null_99"]))
+    evidence = pd.DataFrame(alignments).assign(**chance, **coverage(subject.clean, ON_WALK))
+    return pd.concat(tables), evidence
 
 
 def draw(table: pd.DataFrame) -> Figure:
@@ -124,12 +139,18 @@ def draw(table: pd.DataFrame) -> Figure:
 
 
 def bridge(rows: pd.DataFrame) -> Claim:
+    """Judge whether the head's alignment beats chance, and the head's on a shuffled walk."""
     head, shuffled = rows["attention head"], rows["head, shuffled walk"]
     claim = judged(
         "One softmax head, trained on the model's token states, finds the graph's low modes",
         mean_interval(head, SHARE),
         beyond_chance(rows, column="attention head"),
-        over("it is above the shuffled walk's", head - shuffled, margin=ALIGNMENT_MARGIN),
+        over(
+            "it is above the shuffled walk's",
+            head - shuffled,
+            margin=ALIGNMENT_MARGIN,
+            name="the lead over the shuffled walk",
+        ),
         null=rows["null_mean"].mean(),
         control=compared(ECHO, rows["head, control"], head),
         note=f"An exact SVD of the same tokens scores {rows['SVD'].mean():.2f}.",

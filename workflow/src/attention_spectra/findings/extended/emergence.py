@@ -28,16 +28,13 @@ from attention_spectra.metrics.graph_claims import (
     on_whole_graph,
     saturated,
 )
-from attention_spectra.metrics.intervals import (
-    POSITIVE,
-    SHARE,
-    mean_interval,
-)
+from attention_spectra.metrics.intervals import POSITIVE, SHARE, mean_interval
 from attention_spectra.metrics.verdicts import Cases, Claim, cases_of
 from attention_spectra.plots.lines import Style, context_axis, draw_lines, shared_legend
 from attention_spectra.plots.theme import INK, PURPLE, literal, panels
 
-ROWS = {
+# The figure's rows of panels.
+Y_LABELS = {
     "energy": "Energy, relative to chance",
     "accuracy": "Probability on neighbours",
     "alignment": "Alignment",
@@ -50,85 +47,109 @@ STYLES: dict[str, Style] = {
 
 
 def seen_once(words: int, length: Ints) -> Floats:
-    """The chance that a given word is among `length` uniform draws."""
+    """Return the chance that one word of `words` occurs at least once in `length` even draws."""
     return 1 - (1 - 1 / words) ** length
 
 
 def seen_twice(words: int, length: Ints) -> Floats:
-    return seen_once(words, length) - length / words * (1 - 1 / words) ** (length - 1.0)
+    """Return the chance that one word of `words` occurs at least twice in `length` even draws."""
+    exactly_once = length / words * (1 - 1 / words) ** (length - 1.0)
+    return seen_once(words, length) - exactly_once
 
 
 def rule_accuracy(record: Record, pairs: bool) -> list[float]:
-    """In each window. With pairs, only a pair's first word is followed by a neighbour."""
-    return [
-        float(
-            record.measured("neighbour_probability")[
-                :, a + (pairs and a % 2) : b : 1 + pairs
-            ].mean()
-        )
-        for a, b in record.windows
+    """Return the mean probability on neighbours in each window.
+
+    If the walk is made of independent `pairs`, only a pair's first word is followed by a
+    neighbour, so only even positions count.
+    """
+    probability = record.measured("neighbour_probability")
+    accuracies = []
+    for start, stop in record.windows:
+        positions = slice(start + start % 2, stop, 2) if pairs else slice(start, stop)
+        accuracies.append(float(probability[:, positions].mean()))
+    return accuracies
+
+
+def _measure_graph(source: Source, pairs: bool) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Return one graph's curves against context length, and its evidence."""
+    subject, words = source.subject, len(source.graph.words)
+    contexts = subject.clean[0].windows[:, 1]
+    by_window = [subject.scored_means(subject.clean, window) for window in range(len(contexts))]
+    # These four have the shape (placement, window).
+    alignment = np.column_stack([source.alignments(placements) for placements in by_window])
+    energy = np.column_stack(
+        [[relative_energy(means, source.graph) for means in placements] for placements in by_window]
+    )
+    accuracy = np.array([rule_accuracy(record, pairs) for record in subject.clean])
+    control = np.array(
+        [source.alignments(list(record.word_means[-1])) for record in source.controls()]
+    )
+    # Early windows miss words, which raises the null, so it is computed for each window.
+    null_mean, null_99 = np.transpose([source.null(placements) for placements in by_window])
+
+    curves = [
+        curve("energy", "model", contexts, energy, POSITIVE),
+        level("energy", "null, permuted words", contexts, 1),
+        curve("accuracy", "model", contexts, accuracy, SHARE),
+        curve("accuracy", "seen once", contexts, seen_once(words, contexts)),
+        curve("accuracy", "seen twice", contexts, seen_twice(words, contexts)),
+        curve("alignment", "model", contexts, alignment, SHARE),
+        curve("alignment", "previous-token control", contexts, control, SHARE),
+        curve("alignment", "null, 99th percentile", contexts, null_99),
     ]
+    evidence = {
+        "graph": source.graph_name,
+        "alignment": alignment[:, -1],
+        "energy": energy[:, -1],
+        "accuracy_gain": accuracy[:, -1] - accuracy[:, 0],
+        "control": control[:, -1],
+        **coverage(subject.clean),
+        "null_mean": null_mean[-1],
+        "null_99": null_99[-1],
+    }
+    title = f"{source.graph_name} (pairs)" if pairs else source.graph_name
+    return pd.concat(curves).assign(graph=title), pd.DataFrame(evidence)
 
 
 def measure(sources: list[Source], settings: Settings) -> Findings:
-    curves, evidence = [], []
+    """Tabulate each graph. `settings["pairs"]` says of each whether it was sampled as pairs."""
+    tables, evidence = [], []
     for source, pairs in zip(sources, settings["pairs"], strict=True):
-        subject, words = source.subject, len(source.graph.words)
-        stops = subject.clean[0].windows[:, 1]
-        means = [r.word_means[k] for r, k in zip(subject.clean, subject.layers, strict=True)]
-        energy = np.array([[relative_energy(z, source.graph) for z in own] for own in means])
-        alignment = np.array([source.alignments(list(own)) for own in means])
-        accuracy = np.array([rule_accuracy(record, pairs) for record in subject.clean])
-        # Early windows miss words, which raises the null, so each window has its own.
-        nulls = np.array([source.null([own[w] for own in means]) for w in range(len(stops))])
-        control = [source.alignments(list(record.word_means[-1])) for record in source.controls()]
-        drawn = [
-            curve("energy", "model", stops, energy, POSITIVE),
-            level("energy", "null, permuted words", stops, 1),
-            curve("accuracy", "model", stops, accuracy, SHARE),
-            curve("accuracy", "seen once", stops, seen_once(words, stops)),
-            curve("accuracy", "seen twice", stops, seen_twice(words, stops)),
-            curve("alignment", "model", stops, alignment, SHARE),
-            curve("alignment", "previous-token control", stops, control, SHARE),
-            curve("alignment", "null, 99th percentile", stops, nulls[:, 1]),
-        ]
-        curves.append(pd.concat(drawn).assign(graph=source.graph_name + " (pairs)" * pairs))
-        columns = {
-            "graph": source.graph_name,
-            "alignment": alignment[:, -1],
-            "energy": energy[:, -1],
-            "accuracy_gain": accuracy[:, -1] - accuracy[:, 0],
-            "control": np.array(control)[:, -1],
-            **coverage(subject.clean),
-            "null_mean": nulls[-1, 0],
-            "null_99": nulls[-1, 1],
-        }
-        evidence.append(pd.DataFrame(columns))
-    return pd.concat(curves), pd.concat(evidence)
+        graph_table, graph_evidence = _measure_graph(source, pairs)
+        tables.append(graph_table)
+        evidence.append(graph_evidence)
+    return pd.concat(tables), pd.concat(evidence)
 
 
 def draw(table: pd.DataFrame) -> Figure:
-    graphs = table["graph"].nunique()
-    figure, grid = panels(len(ROWS), graphs, height=5.6, sharex=True, sharey="row")
+    columns = table["graph"].nunique()
+    figure, grid = panels(len(Y_LABELS), columns, height=5.6, sharex=True, sharey="row")
     for column, (graph, rows) in enumerate(table.groupby("graph", sort=False)):
-        for axes, panel in zip(grid[column::graphs], ROWS, strict=True):
+        column_axes = grid[column::columns]
+        for axes, (panel, label) in zip(column_axes, Y_LABELS.items(), strict=True):
             draw_lines(axes, rows, panel, STYLES)
             axes.set_ylim(0, 1.25 if panel == "energy" else 1.03)
             if column == 0:
-                axes.set_ylabel(ROWS[panel])
-        grid[column].set_title(literal(str(graph)))
-        context_axis(grid[column - graphs])
-    shared_legend(figure, grid, columns=3 if graphs > 1 else 2)
+                axes.set_ylabel(label)
+        column_axes[0].set_title(literal(str(graph)))
+        context_axis(column_axes[-1])
+    shared_legend(figure, grid, columns=3 if columns > 1 else 2)
     return figure
 
 
-def _emergence(rows: pd.DataFrame) -> Claim:
+def _judge_graph(rows: pd.DataFrame) -> Claim:
     claim = judged(
         "With context, accuracy rises and the graph appears, neighbours lying close",
         mean_interval(rows["alignment"], SHARE),
         beyond_chance(rows),
-        under("energy is below chance", rows["energy"], 1),
-        over("accuracy has risen", rows["accuracy_gain"], margin=ACCURACY_MARGIN),
+        under("energy is below chance", rows["energy"], 1, name="the energy, relative to chance,"),
+        over(
+            "accuracy has risen",
+            rows["accuracy_gain"],
+            margin=ACCURACY_MARGIN,
+            name="the gain in accuracy",
+        ),
         null=rows["null_mean"].mean(),
         control=compared(ECHO, rows["control"], rows["alignment"]),
         unless=saturated(rows["null_99"]),
@@ -137,7 +158,8 @@ def _emergence(rows: pd.DataFrame) -> Claim:
 
 
 def emergence(table: pd.DataFrame) -> Cases:
-    return {graph: _emergence(rows) for graph, rows in cases_of(table, "graph")}
+    """Judge, for each graph, whether geometry and accuracy have emerged by the last window."""
+    return {graph: _judge_graph(rows) for graph, rows in cases_of(table, "graph")}
 
 
 CLAIMS = {"emergence": emergence}

@@ -10,8 +10,11 @@ the random heads come from any block. The measures are from the last window, at 
 scored layer. Bars are 95% intervals over word placements, and are set slightly apart.
 """
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from attention_spectra.core.errors import LacksMeasure
@@ -38,76 +41,103 @@ from attention_spectra.plots.lines import (
     series_names,
     shared_legend,
 )
-from attention_spectra.plots.theme import (
-    BLUE,
-    GREEN,
-    INK,
-    NULL,
-    PURPLE,
-    RED,
-    panels,
-)
+from attention_spectra.plots.theme import BLUE, GREEN, INK, NULL, PURPLE, RED, panels
 
 NEEDS = ("attention", "ablation")
-KINDS = ("induction", "previous_token", "neighbour")
-SERIES: dict[str, tuple[str, Style]] = {
-    "induction": ("induction heads", {"color": BLUE, "marker": "o"}),
-    "like_induction": ("matched to induction", {"color": BLUE, "marker": "o", "mfc": "w"}),
-    "previous_token": ("previous-token heads", {"color": GREEN, "marker": "s"}),
-    "like_previous_token": (
-        "matched to previous-token",
-        {"color": GREEN, "marker": "s", "mfc": "w"},
-    ),
-    "neighbour": ("top B-type heads", {"color": RED, "marker": "^"}),
-    "like_neighbour": ("matched to B-type", {"color": RED, "marker": "^", "mfc": "w"}),
-    "random": ("random heads", {"color": PURPLE, "marker": "x"}),
+# The kinds of head about which claims are made. `like_<kind>` is as many others of their blocks.
+RANKED_KINDS = ("induction", "previous_token", "neighbour")
+# The name of each kind's series. Its records have the conditions `<kind>-<number of heads>`.
+NAMES = {
+    "induction": "induction heads",
+    "like_induction": "matched to induction",
+    "previous_token": "previous-token heads",
+    "like_previous_token": "matched to previous-token",
+    "neighbour": "top B-type heads",
+    "like_neighbour": "matched to B-type",
+    "random": "random heads",
 }
-NAMES, STYLES = {kind: name for kind, (name, _) in SERIES.items()}, dict(SERIES.values())
+STYLES: dict[str, Style] = {
+    "induction heads": {"color": BLUE, "marker": "o"},
+    "matched to induction": {"color": BLUE, "marker": "o", "markerfacecolor": "white"},
+    "previous-token heads": {"color": GREEN, "marker": "s"},
+    "matched to previous-token": {"color": GREEN, "marker": "s", "markerfacecolor": "white"},
+    "top B-type heads": {"color": RED, "marker": "^"},
+    "matched to B-type": {"color": RED, "marker": "^", "markerfacecolor": "white"},
+    "random heads": {"color": PURPLE, "marker": "x"},
+}
+
+
+def _nulls(source: Source) -> dict[str, float]:
+    """Return each outcome's level by chance: a guess's accuracy, or a 99th percentile."""
+    subject = source.subject
+    _, alignment_99 = source.null(subject.scored_means(subject.clean))
+    own_word_99 = np.nan
+    if subject.has_own_words:
+        _, own_word_99 = own_word_null(subject.clean, subject.layers, source.target)
+    return {
+        "accuracy": chance_accuracy(source.graph),
+        "alignment": alignment_99,
+        "own_word_alignment": own_word_99,
+    }
 
 
 def measure(sources: list[Source], _settings: Settings) -> Findings:
+    """Tabulate the outcomes against the number of ablated heads, for each kind of head.
+
+    The evidence is the outcomes at the largest number. Its columns `random_…` are those of as many
+    random heads, and `intact_…` the intact model's.
+    """
     (source,) = sources
     subject, counts = source.subject, source.levels("induction")
     if not counts:
         raise LacksMeasure("the model has fewer heads than `extended.ablated_heads`: lower it")
-    curves, last, intact = [], {}, outcomes(subject, subject.clean)
-    for kind, name in ((kind, name) for kind, name in NAMES.items() if source.levels(kind)):
-        steps = [intact, *(outcomes(subject, source.records(f"{kind}-{n}")) for n in counts)]
-        last[kind] = steps[-1]
+    intact = outcomes(subject, subject.clean)
+    curves, most_ablated = [], {}
+    for kind, name in NAMES.items():
+        if not source.levels(kind):
+            continue
+        ablated = [outcomes(subject, source.records(f"{kind}-{count}")) for count in counts]
+        most_ablated[kind] = ablated[-1]
         for panel in OUTCOMES:
-            found = np.column_stack([step[panel] for step in steps])
-            curves.append(dotted(panel, name, [0, *counts], found, SHARE))
-    null_99 = source.null(subject.scored_means(subject.clean))[1]
-    own = own_word_null(subject.clean * subject.has_own_words, subject.layers, source.target)[1]
-    nulls = chance_accuracy(source.graph), null_99, own
-    curves += map(level, OUTCOMES, ["null"] * 3, [[0, *counts]] * 3, nulls)
-    about = {"heads": counts[-1], "guess": nulls[0], "null_99": null_99, **coverage(subject.clean)}
-    evidence = [
-        last[kind]
-        .join(last.get(f"like_{kind}", last.get("random", intact)).add_prefix("random_"))
-        .join(intact.add_prefix("intact_"))
-        .assign(kind=NAMES[kind], **about)
-        for kind in KINDS
-    ]
+            values = np.column_stack([outcome[panel] for outcome in (intact, *ablated)])
+            curves.append(dotted(panel, name, [0, *counts], values, SHARE))
+    nulls = _nulls(source)
+    curves += [level(panel, "null", [0, *counts], nulls[panel]) for panel in OUTCOMES]
+
+    shared_columns = {
+        "heads": counts[-1],
+        "guess": nulls["accuracy"],
+        "null_99": nulls["alignment"],
+        **coverage(subject.clean),
+    }
+    from_any_block = most_ablated.get("random", intact)
+    evidence = []
+    for kind in RANKED_KINDS:
+        random = most_ablated.get(f"like_{kind}", from_any_block)
+        rows = most_ablated[kind].join([random.add_prefix("random_"), intact.add_prefix("intact_")])
+        evidence.append(rows.assign(kind=NAMES[kind], **shared_columns))
     return pd.concat(curves), pd.concat(evidence)
+
+
+def _draw_series(axes: Axes, rows: pd.DataFrame, panel: str, **style: Any) -> None:
+    """Draw the means among these rows with their intervals, and the replicates as dots."""
+    draw_points(axes, rows[rows["panel"] == panel], **style)
+    draw_replicates(axes, rows[rows["panel"] == panel + REPLICATES], style["color"])
 
 
 def draw(table: pd.DataFrame) -> Figure:
     figure, grid = panels(1, 3, height=2.9)
     counts = np.unique(table["x"])
+    table = table.assign(x=np.searchsorted(counts, table["x"]))  # spaces the counts evenly
+    intact, ablated = table[table["x"] == 0], table[table["x"] > 0]
     for axes, (panel, label) in zip(grid, OUTCOMES.items(), strict=True):
-        drawn = [name for name in series_names(table, panel) if name in STYLES]
-        for index, name in enumerate(drawn):
-            own = table[(table["series"] == name) & ((table["x"] > 0) | (index == 0))]
-            aside = 0.8 * ((index + 0.5) / len(drawn) - 0.5) * (own["x"] > 0)
-            own = own.assign(x=np.searchsorted(counts, own["x"]) + aside)
-            for rows, style in (
-                (own[own["x"] == 0], {"color": INK}),
-                (own[own["x"] > 0], STYLES[name]),
-            ):
-                named = {"label": name} if "marker" in style else {}
-                draw_points(axes, rows[rows["panel"] == panel], **style, **named)
-                draw_replicates(axes, rows[rows["panel"] == panel + REPLICATES], style["color"])
+        names = [name for name in series_names(table, panel) if name in STYLES]
+        # Every series starts from the same intact model, which is drawn only once.
+        _draw_series(axes, intact[intact["series"] == names[0]], panel, color=INK)
+        for index, name in enumerate(names):
+            rows = ablated[ablated["series"] == name]
+            shift = 0.8 * ((index + 0.5) / len(names) - 0.5)
+            _draw_series(axes, rows.assign(x=rows["x"] + shift), panel, label=name, **STYLES[name])
         null = table[(table["panel"] == panel) & (table["series"] == "null")]
         axes.axhline(null["y"].mean(), label="null", **NULL)
         axes.set_xticks(range(len(counts)), [f"{count:.0f}" for count in counts])
@@ -116,32 +146,40 @@ def draw(table: pd.DataFrame) -> Figure:
     return figure
 
 
-def _ablation(rows: pd.DataFrame, outcome: str, margin: float) -> Claim:
+def _judge_kind(rows: pd.DataFrame, outcome: str, margin: float) -> Claim:
+    """Judge whether ablating one kind's top heads lowers an outcome more than random heads do."""
     top, random, heads = rows[outcome], rows[f"random_{outcome}"], rows["heads"].max()
-    lower = f"without the top {heads}, {outcome} is lower than without as many random heads"
-    broken = " Without them it predicts worse than a guess, so it has lost more than a geometry."
-    no_skill = unskilled(rows["intact_accuracy"], rows["guess"])
+    never_predicted = unskilled(rows["intact_accuracy"], rows["guess"])
+    note = f"The intact model scores {rows[f'intact_{outcome}'].mean():.2f}."
+    if rows["accuracy"].mean() < rows["guess"].mean() and not never_predicted:
+        note += " Without them it predicts worse than a guess, so it has lost more than a geometry."
     claim = judged(
         f"These heads matter more to {outcome} than others do",
         mean_interval(top, SHARE),
-        over(lower, random - top, margin=margin),
+        over(
+            f"without the top {heads}, {outcome} is lower than without as many random heads",
+            random - top,
+            margin=margin,
+            name=f"the loss of {outcome}, beyond that from ablating random heads,",
+        ),
         null=random.mean(),
         control=compared("loss of random heads", random, top, higher=False),
-        note=f"The intact model scores {rows[f'intact_{outcome}'].mean():.2f}."
-        + broken * bool(rows["accuracy"].mean() < rows["guess"].mean() and not no_skill),
-        unless=no_skill if outcome == "accuracy" else saturated(rows["null_99"]),
+        note=note,
+        unless=never_predicted if outcome == "accuracy" else saturated(rows["null_99"]),
     )
     return on_whole_graph(claim, rows)
 
 
 def ablation_accuracy(table: pd.DataFrame) -> Cases:
-    return {k: _ablation(rows, "accuracy", ACCURACY_MARGIN) for k, rows in cases_of(table, "kind")}
+    """Judge, for each kind of head, whether accuracy depends on it."""
+    kinds = cases_of(table, "kind")
+    return {kind: _judge_kind(rows, "accuracy", ACCURACY_MARGIN) for kind, rows in kinds}
 
 
 def ablation_geometry(table: pd.DataFrame) -> Cases:
-    return {
-        k: _ablation(rows, "alignment", ALIGNMENT_MARGIN) for k, rows in cases_of(table, "kind")
-    }
+    """Judge, for each kind of head, whether alignment depends on it."""
+    kinds = cases_of(table, "kind")
+    return {kind: _judge_kind(rows, "alignment", ALIGNMENT_MARGIN) for kind, rows in kinds}
 
 
 CLAIMS = {"ablation-accuracy": ablation_accuracy, "ablation-geometry": ablation_geometry}

@@ -32,53 +32,64 @@ from attention_spectra.metrics.intervals import SHARE, mean_interval
 from attention_spectra.metrics.outcomes import OUTCOMES, outcomes
 from attention_spectra.metrics.predictions import chance_accuracy
 from attention_spectra.metrics.verdicts import Claim
-from attention_spectra.plots.lines import (
-    Style,
-    draw_lines,
-    layer_axis,
-    shared_legend,
-)
-from attention_spectra.plots.theme import (
-    BLUE,
-    RED,
-    panels,
-)
+from attention_spectra.plots.lines import Style, draw_lines, layer_axis, shared_legend
+from attention_spectra.plots.theme import BLUE, RED, panels
 
 NEEDS = ("attention",)
+IDEAL, NO_PREFERENCE = "the paper's attention", "with no preference for neighbours"
 STYLES: dict[str, Style] = {
-    "the paper's attention": {"color": BLUE},
-    "with no preference for neighbours": {"color": RED, "linestyle": ""},
+    IDEAL: {"color": BLUE},
+    NO_PREFERENCE: {"color": RED, "linestyle": ""},
 }
 
 
 def measure(sources: list[Source], _settings: Settings) -> Findings:
+    """Tabulate the outcomes against the number of blocks that are left intact.
+
+    The evidence is the outcomes with the upper half replaced. Its columns `intact_…` are the
+    intact model's, and `flat_…` those of attention with no preference for neighbours.
+    """
     (source,) = sources
-    if source.subject.has_tokens_between_words:
+    subject = source.subject
+    if subject.has_tokens_between_words:
         raise LacksMeasure(
             "the paper's attention is defined for words of one token with none between them: "
             "leave out `prompt.separator` and `prompt.names`"
         )
-    subject, (middle,) = source.subject, source.levels("indifferent")
-    subject.clean[0].measured("skipped")  # the shares must count the sinks as the substitute does
+    (middle,) = source.levels("indifferent")  # the first block of the upper half
+    # This refuses old records, whose attention shares count the sinks unlike the substitute.
+    subject.clean[0].measured("skipped")
     if np.isnan(subject.clean[0].measured("attention_share")[middle:]).all():
         raise LacksMeasure("the model's upper half has no softmax attention to replace")
-    ideal = {k: outcomes(subject, source.records(f"ideal-{k}")) for k in source.levels("ideal")}
-    intact = ideal[subject.alignments.shape[1] - 1] = outcomes(subject, subject.clean)
-    indifferent = outcomes(subject, source.records(f"indifferent-{middle}"))
-    halved = source.records(f"ideal-{middle}")
-    null_mean, null_99 = own_word_null(halved, subject.layers, source.target)
-    nulls = chance_accuracy(source.graph), source.null(subject.scored_means(halved))[1], null_99
-    curves, (papers, flat) = [], STYLES
-    for name, null in zip(OUTCOMES, nulls, strict=True):
-        swept = np.column_stack([own[name] for own in ideal.values()])
+
+    intact = outcomes(subject, subject.clean)
+    no_preference = outcomes(subject, source.records(f"indifferent-{middle}"))
+    by_intact_blocks = {
+        blocks: outcomes(subject, source.records(f"ideal-{blocks}"))
+        for blocks in source.levels("ideal")
+    }
+    all_blocks = subject.alignments.shape[1] - 1  # layer 0 is the embedding
+    by_intact_blocks[all_blocks] = intact
+
+    half_replaced = source.records(f"ideal-{middle}")
+    _, alignment_99 = source.null(subject.scored_means(half_replaced))
+    own_word_mean, own_word_99 = own_word_null(half_replaced, subject.layers, source.target)
+    guess = chance_accuracy(source.graph)
+    nulls = {"accuracy": guess, "alignment": alignment_99, "own_word_alignment": own_word_99}
+
+    curves, intact_blocks = [], list(by_intact_blocks)
+    for panel in OUTCOMES:
+        values = np.column_stack([outcome[panel] for outcome in by_intact_blocks.values()])
         curves += [
-            dotted(name, papers, list(ideal), swept, SHARE),
-            dotted(name, flat, [middle], indifferent[[name]], SHARE),
-            level(name, "null", list(ideal), null),
+            dotted(panel, IDEAL, intact_blocks, values, SHARE),
+            dotted(panel, NO_PREFERENCE, [middle], no_preference[[panel]], SHARE),
+            level(panel, "null", intact_blocks, nulls[panel]),
         ]
-    evidence = ideal[middle].join([intact.add_prefix("intact_"), indifferent.add_prefix("flat_")])
+    evidence = by_intact_blocks[middle].join(
+        [intact.add_prefix("intact_"), no_preference.add_prefix("flat_")]
+    )
     return pd.concat(curves), evidence.assign(
-        guess=nulls[0], null_mean=null_mean, null_99=null_99, **coverage(subject.clean)
+        guess=guess, null_mean=own_word_mean, null_99=own_word_99, **coverage(subject.clean)
     )
 
 
@@ -93,34 +104,49 @@ def draw(table: pd.DataFrame) -> Figure:
 
 
 def ideal_attention(rows: pd.DataFrame) -> Claim:
+    """Judge whether accuracy and own-word alignment survive the replacement of the upper half."""
     loss = rows["intact_accuracy"] - rows["accuracy"]
-    change = "from {intact_own_word_alignment:.2f} to {own_word_alignment:.2f}".format_map(
-        rows.mean()
-    )
+    before, after = rows["intact_own_word_alignment"].mean(), rows["own_word_alignment"].mean()
     claim = judged(
         "With the paper's attention in its upper half, a model still predicts and stores the graph",
         mean_interval(rows["accuracy"], SHARE),
-        under(f"accuracy (shown) falls by less than {ACCURACY_MARGIN}", loss, ACCURACY_MARGIN),
-        over("it is above a guess's", rows["accuracy"] - rows["guess"]),
+        under(
+            f"accuracy (shown) falls by less than {ACCURACY_MARGIN}",
+            loss,
+            ACCURACY_MARGIN,
+            name="the loss of accuracy",
+        ),
+        over(
+            "it is above a guess's",
+            rows["accuracy"] - rows["guess"],
+            name="the lead in accuracy over a guess",
+        ),
         beyond_chance(rows, "own-word alignment", "own_word_alignment"),
         null=rows["intact_accuracy"].mean(),
         control=compared("substitute with no preference", rows["flat_accuracy"], rows["accuracy"]),
-        note=f"The null is the intact model. Own-word alignment goes {change}.",
+        note="The null is the intact model. "
+        f"Own-word alignment goes from {before:.2f} to {after:.2f}.",
         unless=saturated(rows["null_99"]) or unskilled(rows["intact_accuracy"], rows["guess"]),
     )
     return on_whole_graph(claim, rows)
 
 
 def neighbour_attention_needed(rows: pd.DataFrame) -> Claim:
-    own, flat = rows["own_word_alignment"], rows["flat_own_word_alignment"]
+    """Judge whether own-word alignment and accuracy fall without the preference for neighbours."""
+    ideal, flat = rows["own_word_alignment"], rows["flat_own_word_alignment"]
     loss = rows["accuracy"] - rows["flat_accuracy"]
     claim = judged(
         "Without its preference for neighbours, that attention loses the graph",
         mean_interval(flat, SHARE),
-        over("own-word alignment (shown) falls without it", own - flat, margin=ALIGNMENT_MARGIN),
-        over("accuracy falls too", loss, margin=ACCURACY_MARGIN),
+        over(
+            "own-word alignment (shown) falls without it",
+            ideal - flat,
+            margin=ALIGNMENT_MARGIN,
+            name="the loss of own-word alignment",
+        ),
+        over("accuracy falls too", loss, margin=ACCURACY_MARGIN, name="the loss of accuracy"),
         null=rows["null_mean"].mean(),
-        control=compared("substitute with the preference", own, flat, higher=False),
+        control=compared("substitute with the preference", ideal, flat, higher=False),
         unless=saturated(rows["null_99"]),
     )
     return on_whole_graph(claim, rows)

@@ -30,39 +30,53 @@ from attention_spectra.metrics.verdicts import Claim
 from attention_spectra.plots.lines import draw_lines, draw_scores
 from attention_spectra.plots.theme import INK, panels
 
-KINDS = {"low": "low modes", "high": "high modes", "random": "random modes"}
+# The condition of the records behind each name on the x axis.
+CONDITIONS = {
+    "intact": "clean",
+    "low modes": "without_low",
+    "high modes": "without_high",
+    "random modes": "without_random",
+}
 
 
 def measure(sources: list[Source], _settings: Settings) -> Findings:
+    """Tabulate accuracy and alignment after each removal. The evidence is the accuracy."""
     (source,) = sources
-    conditions = {"intact": "clean"} | {name: f"without_{kind}" for kind, name in KINDS.items()}
-    found = {name: outcomes(source.subject, source.records(c)) for name, c in conditions.items()}
-    accuracy, alignment = ({k: own[name] for k, own in found.items()} for name in [*OUTCOMES][:2])
+    subject, guess = source.subject, chance_accuracy(source.graph)
+    accuracy, alignment = {}, {}
+    for name, condition in CONDITIONS.items():
+        outcome = outcomes(subject, source.records(condition))
+        accuracy[name], alignment[name] = outcome["accuracy"], outcome["alignment"]
     tables = [
         scores("accuracy", accuracy, SHARE),
         scores("alignment", alignment, SHARE),
-        level("guess", "null", [-1, len(found)], guess := chance_accuracy(source.graph)),
+        level("guess", "null", [-1, len(CONDITIONS)], guess),
     ]
-    about = coverage(source.subject.clean) | high_modes(source.subject.modes) | {"guess": guess}
-    return pd.concat(tables), pd.DataFrame(accuracy | about)
+    evidence = {**accuracy, **coverage(subject.clean), **high_modes(subject.modes), "guess": guess}
+    return pd.concat(tables), pd.DataFrame(evidence)
 
 
 def draw(table: pd.DataFrame) -> Figure:
-    figure, grid = panels(1, 2, height=2.5)
-    draw_lines(grid[0], table, "guess")
-    for axes, (panel, label) in zip(grid, OUTCOMES.items(), strict=False):
+    figure, (accuracy, alignment) = panels(1, 2, height=2.5)
+    draw_lines(accuracy, table, "guess")
+    for axes, panel in ((accuracy, "accuracy"), (alignment, "alignment")):
         draw_scores(axes, table, panel, {"intact": {"color": INK}})
-        axes.set(xlabel="Removed", ylabel=label, ylim=0)
+        axes.set(xlabel="Removed", ylabel=OUTCOMES[panel], ylim=0)
     return figure
 
 
 def low_modes_used(rows: pd.DataFrame) -> Claim:
-    low, high, random = (rows[name] for name in KINDS.values())
-    lower = "accuracy without them (shown) is below that without as many random modes"
+    """Judge whether removing the low modes costs more accuracy than removing random ones."""
+    low, high, random = rows["low modes"], rows["high modes"], rows["random modes"]
     claim = judged(
         "The model's predictions rest on the low modes",
         mean_interval(low, SHARE),
-        over(lower, random - low, margin=ACCURACY_MARGIN),
+        over(
+            "accuracy without them (shown) is below that without as many random modes",
+            random - low,
+            margin=ACCURACY_MARGIN,
+            name="the loss of accuracy, beyond that from removing random modes,",
+        ),
         null=rows["intact"].mean(),
         control=compared("removal of random modes", random, low, higher=False),
         note=f"Without the high modes, accuracy is {high.mean():.2f}. "

@@ -22,10 +22,7 @@ from attention_spectra.metrics.graph_claims import (
     on_whole_graph,
     saturated,
 )
-from attention_spectra.metrics.intervals import (
-    SHARE,
-    mean_interval,
-)
+from attention_spectra.metrics.intervals import SHARE, mean_interval
 from attention_spectra.metrics.predictions import chance_accuracy, window_accuracy
 from attention_spectra.metrics.subject import Subject
 from attention_spectra.metrics.verdicts import Cases, Claim, cases_of
@@ -34,32 +31,36 @@ from attention_spectra.plots.theme import panels
 
 
 def measure(sources: list[Source], settings: Settings) -> Findings:
-    """The layers are scored at the lowest noise, and kept."""
+    """Tabulate alignment and accuracy at each noise level. The evidence is the alignment."""
     (source,) = sources
-    levels = settings["levels"]
-    model = [source.records(f"noise-{noise}") for noise in levels]
-    control = [source.controls(f"noise-{noise}") for noise in levels]
-    subject = Subject(source.graph, source.subject.modes, model[0])
-    alignment = np.column_stack([source.alignments(subject.scored_means(rs)) for rs in model])
-    copied = np.column_stack(
-        [source.alignments([r.word_means[-1, -1] for r in rs]) for rs in control]
-    )
-    null_mean, null_99 = source.null(subject.scored_means(model[0]))
+    levels = settings["levels"]  # in rising order
+    least_noisy = Subject(source.graph, source.subject.modes, source.records(f"noise-{levels[0]}"))
+    evidence, accuracy, bigram_accuracy = [], [], []
+    for noise in levels:
+        records, controls = source.records(f"noise-{noise}"), source.controls(f"noise-{noise}")
+        means = least_noisy.scored_means(records)
+        columns = {
+            "noise": noise,
+            "alignment": source.alignments(means),
+            "control": source.alignments([control.word_means[-1, -1] for control in controls]),
+            **source.chance(means),
+            **coverage(records),
+        }
+        evidence.append(pd.DataFrame(columns))
+        accuracy.append([window_accuracy(record)[-1] for record in records])
+        bigram_accuracy.append([window_accuracy(control)[-1] for control in controls])
+
+    alignment = np.column_stack([rows["alignment"] for rows in evidence])
+    control_alignment = np.column_stack([rows["control"] for rows in evidence])
+    null_mean, null_99 = source.null(least_noisy.scored_means(least_noisy.clean))
     curves = [
         dotted("alignment", "model", levels, alignment, SHARE),
-        curve("alignment", "previous-token control", levels, copied, SHARE),
+        curve("alignment", "previous-token control", levels, control_alignment, SHARE),
         level("alignment", "null, 99th percentile", levels, null_99),
         level("alignment", "null, mean", levels, null_mean),
-    ]
-    for series, sweep in (("model", model), ("bigram counter", control)):
-        accuracy = [[window_accuracy(record)[-1] for record in records] for records in sweep]
-        curves.append(curve("accuracy", series, levels, np.transpose(accuracy), SHARE))
-    curves.append(level("accuracy", "null, any word", levels, chance_accuracy(source.graph)))
-    evidence = [
-        pd.DataFrame({"noise": noise, "alignment": own, "control": echo}).assign(
-            **source.chance(subject.scored_means(records)), **coverage(records)
-        )
-        for noise, own, echo, records in zip(levels, alignment.T, copied.T, model, strict=True)
+        curve("accuracy", "model", levels, np.transpose(accuracy), SHARE),
+        curve("accuracy", "bigram counter", levels, np.transpose(bigram_accuracy), SHARE),
+        level("accuracy", "null, any word", levels, chance_accuracy(source.graph)),
     ]
     return pd.concat(curves), pd.concat(evidence)
 
@@ -75,7 +76,7 @@ def draw(table: pd.DataFrame) -> Figure:
     return figure
 
 
-def _tolerance(rows: pd.DataFrame) -> Claim:
+def _judge_level(rows: pd.DataFrame) -> Claim:
     claim = judged(
         "Some of the graph shows through this share ε of random jumps",
         mean_interval(rows["alignment"], SHARE),
@@ -88,7 +89,9 @@ def _tolerance(rows: pd.DataFrame) -> Claim:
 
 
 def noise_tolerance(table: pd.DataFrame) -> Cases:
-    return {f"ε = {float(noise):g}": _tolerance(rows) for noise, rows in cases_of(table, "noise")}
+    """Judge, for each noise level, whether alignment is beyond chance."""
+    levels = cases_of(table, "noise")
+    return {f"ε = {float(noise):g}": _judge_level(rows) for noise, rows in levels}
 
 
 CLAIMS = {"noise-tolerance": noise_tolerance}

@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
+from attention_spectra.core.arrays import Floats
 from attention_spectra.findings.sources import Findings, Settings, Source
 from attention_spectra.metrics.criteria import compared, judged, over
 from attention_spectra.metrics.curves import curve, level
@@ -24,55 +25,53 @@ from attention_spectra.metrics.graph_claims import (
     on_whole_graph,
     saturated,
 )
-from attention_spectra.metrics.intervals import (
-    SHARE,
-    mean_interval,
-)
+from attention_spectra.metrics.intervals import SHARE, mean_interval
 from attention_spectra.metrics.subject import layer_alignments
 from attention_spectra.metrics.verdicts import Claim
 from attention_spectra.plots.lines import draw_lines, layer_axis, shared_legend
 from attention_spectra.plots.theme import panels
 
-WINDOWS = {"on the walk": 0, "off the walk": 1}
+ON_WALK, OFF_WALK = 0, 1  # the records' two windows
+
+
+def _panel_rows(source: Source, panel: str, window: int, control: Floats) -> pd.DataFrame:
+    """Return one window's alignment by layer, with the nulls and the control's alignments."""
+    subject = source.subject
+    layers = np.arange(subject.alignments.shape[1])
+    model = layer_alignments(subject.clean, source.target, window)
+    shuffled = layer_alignments(subject.shuffled, source.target, window)
+    null_mean, null_99 = source.null(subject.scored_means(subject.clean, window))
+    curves = [
+        curve(panel, "model", layers, model, SHARE),
+        curve(panel, "shuffled walk", layers, shuffled, SHARE),
+        level(panel, "previous-token control", layers, control, SHARE),
+        level(panel, "null, 99th percentile", layers, null_99),
+        level(panel, "null, mean", layers, null_mean),
+    ]
+    return pd.concat(curves)
 
 
 def measure(sources: list[Source], _settings: Settings) -> Findings:
+    """Tabulate both windows. The evidence is from the layers that score best off the walk."""
     (source,) = sources
-    subject, controls, curves = source.subject, source.controls(), []
-    layers = np.arange(subject.alignments.shape[1])
-    for panel, window in WINDOWS.items():
-        control = layer_alignments(controls, source.target, window)[:, -1]
-        null_mean, null_99 = source.null(subject.scored_means(subject.clean, window))
-        curves += [
-            curve(
-                panel,
-                "model",
-                layers,
-                layer_alignments(subject.clean, source.target, window),
-                SHARE,
-            ),
-            curve(
-                panel,
-                "shuffled walk",
-                layers,
-                layer_alignments(subject.shuffled, source.target, window),
-                SHARE,
-            ),
-            level(panel, "previous-token control", layers, control, SHARE),
-            level(panel, "null, 99th percentile", layers, null_99),
-            level(panel, "null, mean", layers, null_mean),
-        ]
-    evidence = {  # the scored layers and the last `control` and nulls are those off the walk
+    subject = source.subject
+    controls = source.controls()
+    control_on_walk = layer_alignments(controls, source.target, ON_WALK)[:, -1]
+    control_off_walk = layer_alignments(controls, source.target, OFF_WALK)[:, -1]
+    tables = [
+        _panel_rows(source, "on the walk", ON_WALK, control_on_walk),
+        _panel_rows(source, "off the walk", OFF_WALK, control_off_walk),
+    ]
+    evidence = {
         "layer": subject.layers,
         "alignment": subject.scores,
-        "on_walk": source.alignments(subject.scored_means(subject.clean, 0)),
-        "shuffled": source.alignments(subject.scored_means(subject.shuffled)),
-        "control": control,
+        "on_walk": source.alignments(subject.scored_means(subject.clean, ON_WALK)),
+        "shuffled": source.alignments(subject.scored_means(subject.shuffled, OFF_WALK)),
+        "control": control_off_walk,
         **coverage(subject.clean),
-        "null_mean": null_mean,
-        "null_99": null_99,
+        **source.chance(subject.scored_means(subject.clean, OFF_WALK)),
     }
-    return pd.concat(curves), pd.DataFrame(evidence)
+    return pd.concat(tables), pd.DataFrame(evidence)
 
 
 def draw(table: pd.DataFrame) -> Figure:
@@ -87,15 +86,26 @@ def draw(table: pd.DataFrame) -> Figure:
 
 
 def off_walk(rows: pd.DataFrame) -> Claim:
-    own = rows["alignment"]
+    """Judge whether alignment off the walk beats chance, the shuffled walk and the control."""
+    alignment = rows["alignment"]
     claim = judged(
         "The model has stored the graph: it shows even where the previous token says nothing",
-        mean_interval(own, SHARE),
+        mean_interval(alignment, SHARE),
         beyond_chance(rows),
-        over("it is above the shuffled walk's", own - rows["shuffled"], margin=ALIGNMENT_MARGIN),
-        over("it is above the control's", own - rows["control"], margin=ALIGNMENT_MARGIN),
+        over(
+            "it is above the shuffled walk's",
+            alignment - rows["shuffled"],
+            margin=ALIGNMENT_MARGIN,
+            name="the lead over the shuffled walk",
+        ),
+        over(
+            "it is above the control's",
+            alignment - rows["control"],
+            margin=ALIGNMENT_MARGIN,
+            name="the lead over the control",
+        ),
         null=rows["null_mean"].mean(),
-        control=compared(ECHO, rows["control"], own),
+        control=compared(ECHO, rows["control"], alignment),
         unless=saturated(rows["null_99"]),
     )
     return on_whole_graph(claim, rows)

@@ -31,19 +31,26 @@ from attention_spectra.plots.lines import draw_points, point_style, shared_legen
 from attention_spectra.plots.theme import NULL, literal, panels
 from attention_spectra.synthetic.model import simulate
 
+# The values over which each operator's filter is fitted.
 RATES = np.linspace(0.1, 0.9, 17)
 DEPTHS = (1, 2, 3, 4, 5, 6, 8, 10, 12, 16, 20, 24, 32)
+# The three producers of states, each of which has a panel.
+SYNTHETIC, CONTROL, MODEL = "synthetic model", "previous-token control", "model"
 TITLES = {
-    "synthetic model": "Synthetic model (made by M)",
-    "previous-token control": "Previous-token control (walk)",
-    "model": "Language model",
+    SYNTHETIC: "Synthetic model (made by M)",
+    CONTROL: "Previous-token control (walk)",
+    MODEL: "Language model",
 }
 MARGIN = 0.01  # of misfit; on the synthetic model, M leads by three times that or more
 OPERATORS = ["M", "walk", "adjacency", "Laplacian"]
 
 
 def operators(graph: Graph) -> dict[str, Floats]:
-    """Each has largest eigenvalue 1. M acts on representations as D⁻¹W."""
+    """Return the graph's matrix for each of `OPERATORS`, scaled to a largest eigenvalue of 1.
+
+    M is in the form in which it acts on representations: the adjacency, with each neighbour
+    weighted by its degree and each row scaled to sum to 1.
+    """
     adjacency, degrees = graph.flow, graph.degrees
     weights, laplacian = adjacency * degrees, np.diag(degrees) - adjacency
     return {
@@ -55,49 +62,64 @@ def operators(graph: Graph) -> dict[str, Floats]:
 
 
 def _unit_gram(rows: Floats) -> Floats:
+    """Return the Gram matrix of the centred rows, scaled to a Frobenius norm of 1."""
     centred = rows - rows.mean(axis=0)
     gram = centred @ centred.T
     return np.asarray(gram / (np.linalg.norm(gram) or 1))
 
 
 def misfit(means: Floats, embeddings: Floats, operator: Floats) -> float:
-    """One minus the best cosine between the centred Gram matrices of `means` and of
-    ((1 − r) I + r · operator)^t · embeddings, over rates r and depths t."""
+    """Return how far the word means are from the embeddings as the operator best filters them.
+
+    That is one minus the largest cosine between the centred Gram matrices of `means` and of
+    ((1 − r) I + r · operator)^t · embeddings, over rates r and depths t. It is NaN if a word is
+    missing.
+    """
     if not present_words(means).all():
         return np.nan
     measured, identity = _unit_gram(means.astype(np.float64)), np.eye(len(operator))
-    filters = (
-        np.linalg.matrix_power((1 - rate) * identity + rate * operator, depth)
-        for rate, depth in product(RATES, DEPTHS)
-    )
-    return float(1 - max((_unit_gram(f @ embeddings) * measured).sum() for f in filters))
+    cosines = []
+    for rate, depth in product(RATES, DEPTHS):
+        graph_filter = np.linalg.matrix_power((1 - rate) * identity + rate * operator, depth)
+        cosines.append((_unit_gram(graph_filter @ embeddings) * measured).sum())
+    return float(1 - max(cosines))
 
 
 def _misfits(graph: Graph, records: list[Record]) -> pd.DataFrame:
-    """At the smoothest layer of the other placements, a choice that favours no operator."""
-    energies = [[relative_energy(z, graph) for z in r.word_means[:, -1]] for r in records]
-    rivals, layers = operators(graph), held_out_layers(-np.array(energies))
-    return pd.DataFrame(
-        {name: misfit(r.word_means[k, -1], r.word_means[0, -1], p) for name, p in rivals.items()}
-        for r, k in zip(records, layers, strict=True)
-    )
+    """Return each operator's misfit in the last window, a row a placement.
+
+    The layer is the smoothest on the other placements, a choice that favours no operator.
+    """
+    energies = [
+        [relative_energy(means, graph) for means in record.word_means[:, -1]] for record in records
+    ]
+    matrices, rows = operators(graph), []
+    for record, layer in zip(records, held_out_layers(-np.array(energies)), strict=True):
+        means, embeddings = record.word_means[layer, -1], record.word_means[0, -1]
+        rows.append({name: misfit(means, embeddings, matrix) for name, matrix in matrices.items()})
+    return pd.DataFrame(rows)
+
+
+def _synthetic_records(source: Source) -> list[Record]:
+    """Run the synthetic model on the walks that the language model read."""
+    records = []
+    for trial in source.trials():
+        seed = source.seed_of("embeddings", trial)
+        records.append(simulate(source.graph, trial.walks, seed=seed, windows=trial.windows))
+    return records
 
 
 def measure(sources: list[Source], _settings: Settings) -> Findings:
+    """Fit the operators on each graph. The evidence is the misfits, by graph and producer."""
     curves, evidence = [], []
     for source in sources:
-        graph = source.graph
-        synthetic = [
-            simulate(graph, t.walks, seed=source.seed_of("embeddings", t), windows=t.windows)
-            for t in source.trials()
-        ]
         producers = {
-            "synthetic model": synthetic,
-            "previous-token control": source.controls(),
-            "model": source.records(),
+            SYNTHETIC: _synthetic_records(source),
+            CONTROL: source.controls(),
+            MODEL: source.records(),
         }
         for producer, records in producers.items():
-            misfits = _misfits(graph, records)
+            misfits = _misfits(source.graph, records)
             # Differences within a placement are far steadier than the misfits themselves.
             excess = misfits.sub(misfits.mean(axis=1), axis=0)
             rows = curve(producer, "excess misfit", misfits.columns, excess.to_numpy())
@@ -108,59 +130,78 @@ def measure(sources: list[Source], _settings: Settings) -> Findings:
 
 def draw(table: pd.DataFrame) -> Figure:
     figure, grid = panels(1, 3, height=2.8)
-    graphs, operators = table["graph"].unique(), table["x"].unique()
+    graphs, operator_names = table["graph"].unique(), table["x"].unique()
     for axes, (panel, title) in zip(grid, TITLES.items(), strict=True):
         axes.axhline(0, **NULL)
         for index, graph in enumerate(graphs):
             rows = table[(table["panel"] == panel) & (table["graph"] == graph)]
-            places = np.arange(len(rows)) + 0.6 * ((index + 0.5) / len(graphs) - 0.5)
-            draw_points(axes, rows.assign(x=places), label=literal(graph), **point_style(index))
-        axes.set_xticks(range(len(operators)), operators, rotation=20)
+            shift = 0.6 * ((index + 0.5) / len(graphs) - 0.5)  # sets the graphs slightly apart
+            rows = rows.assign(x=np.arange(len(rows)) + shift)
+            draw_points(axes, rows, label=literal(graph), **point_style(index))
+        axes.set_xticks(range(len(operator_names)), operator_names, rotation=20)
         axes.set(title=title, xlabel="Operator")
     grid[0].set_ylabel("Misfit minus the mean of the four\n(lower fits better)")
     shared_legend(figure, grid[:1])
     return figure
 
 
-def _lead(graph: pd.DataFrame, producer: str, operator: str) -> Floats:
-    """The best rival's misfit minus this operator's, for each placement."""
-    rows = graph[graph["producer"] == producer]
-    return (
-        rows[OPERATORS].drop(columns=operator).min(axis=1, skipna=False) - rows[operator]
-    ).to_numpy()
+def _lead(rows: pd.DataFrame, producer: str, operator: str) -> Floats:
+    """Return, for each placement, the best rival's misfit minus this operator's."""
+    misfits = rows.loc[rows["producer"] == producer, OPERATORS]
+    best_rival = misfits.drop(columns=operator).min(axis=1, skipna=False)
+    return (best_rival - misfits[operator]).to_numpy()
 
 
-def _operator_check(graph: pd.DataFrame) -> Claim:
-    on_m, on_echo = (_lead(graph, producer, "M") for producer in [*TITLES][:2])
+def _judge_test(rows: pd.DataFrame) -> Claim:
+    m_lead = _lead(rows, SYNTHETIC, "M")
     return judged(
         "The test picks M on the synthetic model, and the walk on the previous-token control",
-        mean_interval(on_m),
-        over("M leads its best rival on the synthetic model (shown)", on_m, margin=MARGIN),
-        over("the walk leads on the control", _lead(graph, [*TITLES][1], "walk"), margin=MARGIN),
+        mean_interval(m_lead),
+        over(
+            "M leads its best rival on the synthetic model (shown)",
+            m_lead,
+            margin=MARGIN,
+            name="M's lead on the synthetic model",
+        ),
+        over(
+            "the walk leads on the control",
+            _lead(rows, CONTROL, "walk"),
+            margin=MARGIN,
+            name="the walk's lead on the control",
+        ),
         null=0,
-        control=compared(ECHO, on_echo, on_m),
+        control=compared(ECHO, _lead(rows, CONTROL, "M"), m_lead),
     )
 
 
-def _follows_m(graph: pd.DataFrame) -> Claim:
-    lead, untrusted = _lead(graph, "model", "M"), _operator_check(graph).verdict != Verdict.HOLDS
+def _judge_model(rows: pd.DataFrame) -> Claim:
+    m_lead = _lead(rows, MODEL, "M")
+    untestable = ""
+    if _judge_test(rows).verdict != Verdict.HOLDS:
+        untestable = "The test is not shown to work on this graph: see `operator-identified`."
     return judged(
         "The model follows the paper's operator M",
-        mean_interval(lead),
-        over("the best rival's misfit minus M's is above 0", lead, margin=MARGIN),
+        mean_interval(m_lead),
+        over(
+            "the best rival's misfit minus M's is above 0",
+            m_lead,
+            margin=MARGIN,
+            name="M's lead over its best rival",
+        ),
         null=0,
-        control=compared(ECHO, _lead(graph, "previous-token control", "M"), lead),
-        unless=untrusted
-        * "The test is not shown to work on this graph: see `operator-identified`.",
+        control=compared(ECHO, _lead(rows, CONTROL, "M"), m_lead),
+        unless=untestable,
     )
 
 
 def operator_identified(table: pd.DataFrame) -> Cases:
-    return {graph: _operator_check(rows) for graph, rows in cases_of(table, "graph")}
+    """Judge, for each graph, whether the best fit is the right operator where that is known."""
+    return {graph: _judge_test(rows) for graph, rows in cases_of(table, "graph")}
 
 
 def rival_operators(table: pd.DataFrame) -> Cases:
-    return {graph: _follows_m(rows) for graph, rows in cases_of(table, "graph")}
+    """Judge, for each graph, whether M fits the language model better than any rival."""
+    return {graph: _judge_model(rows) for graph, rows in cases_of(table, "graph")}
 
 
 CLAIMS = {"operator-identified": operator_identified, "rival-operators": rival_operators}

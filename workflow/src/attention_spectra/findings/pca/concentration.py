@@ -4,15 +4,14 @@ The paper proves its results for an infinitely long prompt, and carries them to 
 that the head's output, its first two derivatives in its parameter μ, and those of the risk all
 converge as some power of L, for every μ in a ball. It does not say which power.
 
-First four panels: the mean squared gap between finite and infinite outputs on sampled prompts, over
-the infinite output's own mean square. κ = λμᵀΣμ measures how sharp the attention is: the optimum is
-at 1, and the ball tested ends at 2. Lines are medians and bands the middle half of the runs. Fifth:
-the slopes of those lines, fitted to each run, with 95% intervals. Below 0, the gap shrinks. Last:
-the risks' gaps, by quadrature. They can pass through zero, so no slope is fitted.
+First four panels: the mean squared gap between finite and infinite outputs on sampled prompts,
+divided by the infinite output's mean square. κ = λμᵀΣμ measures how sharp the attention is: the
+optimum is at 1, and the ball tested ends at 2. Lines are medians and bands the middle half of the
+runs. Fifth: the slopes of those lines, fitted to each run, with 95% intervals. Below 0, the gap
+shrinks. Last: the risks' gaps, by quadrature. They can pass through zero, so no slope is fitted.
 """
 
 from dataclasses import replace
-from itertools import takewhile
 
 import pandas as pd
 from matplotlib.axes import Axes
@@ -20,50 +19,60 @@ from matplotlib.figure import Figure
 
 from attention_spectra.findings.sources import Findings, Settings
 from attention_spectra.metrics.cosine import quartiles
-from attention_spectra.metrics.criteria import judged, under
+from attention_spectra.metrics.criteria import Condition, judged, under
 from attention_spectra.metrics.intervals import log_log_slope, mean_interval
 from attention_spectra.metrics.verdicts import Claim, Verdict
 from attention_spectra.pca.results import Results
 from attention_spectra.plots.lines import shared_legend
 from attention_spectra.plots.theme import BLUE, GREEN, ORANGE, THEORY, band, panels
 
-CURVE = ["of", "kappa", "order"]
-ORDERS = {"value": (BLUE, "o"), "gradient": (ORANGE, "s"), "Hessian": (GREEN, "^")}
+# The columns that identify a curve: output or risk, the sharpness κ, and the derivative's order.
+CURVE_COLUMNS = ["of", "kappa", "order"]
+ORDER_STYLES = {
+    "value": {"color": BLUE, "marker": "o"},
+    "gradient": {"color": ORANGE, "marker": "s"},
+    "Hessian": {"color": GREEN, "marker": "^"},
+}
 
 
 def gap_slopes(gaps: pd.DataFrame) -> pd.DataFrame:
-    """The log–log slope of each run's output gaps. The risks' gaps change sign, so have none."""
-    runs = gaps[gaps["of"] == "output"].groupby([*CURVE, "run"], sort=False)
+    """Return the log–log slope of each run's output gap against the prompt's length.
+
+    The risks' gaps change sign, so they have no such slope.
+    """
+    runs = gaps[gaps["of"] == "output"].groupby([*CURVE_COLUMNS, "run"], sort=False)
     rows = [(*key, log_log_slope(run["length"], run["gap"])) for key, run in runs]
-    return pd.DataFrame(rows, columns=[*CURVE, "run", "slope"])
+    return pd.DataFrame(rows, columns=[*CURVE_COLUMNS, "run", "slope"])
 
 
 def concentration_table(gaps: pd.DataFrame) -> pd.DataFrame:
-    """The median gap and its quartiles by length, and each curve's mean slope with its interval."""
-    points = [
-        {**dict(zip([*CURVE, "length"], key, strict=True)), **quartiles(runs.to_numpy(), "gap")}
-        for key, runs in gaps.groupby([*CURVE, "length"], sort=False)["gap"]
-    ]
+    """Return each curve's median gap and quartiles by length, and its mean slope with interval."""
+    point_columns = [*CURVE_COLUMNS, "length"]
+    points = []
+    for key, run_gaps in gaps.groupby(point_columns, sort=False)["gap"]:
+        labels = dict(zip(point_columns, key, strict=True))
+        points.append(labels | quartiles(run_gaps.to_numpy(), "gap"))
+
     fits = []
-    for key, slopes in gap_slopes(gaps).groupby(CURVE, sort=False)["slope"]:
-        fit = mean_interval(slopes.to_numpy())
-        fits.append((*key, fit.estimate, fit.low, fit.high))
-    columns = [*CURVE, "slope", "slope_low", "slope_high"]
-    return pd.DataFrame(points).merge(pd.DataFrame(fits, columns=columns), how="left", on=CURVE)
+    for key, run_slopes in gap_slopes(gaps).groupby(CURVE_COLUMNS, sort=False)["slope"]:
+        slope = mean_interval(run_slopes.to_numpy())
+        fits.append((*key, slope.estimate, slope.low, slope.high))
+    slopes = pd.DataFrame(fits, columns=[*CURVE_COLUMNS, "slope", "slope_low", "slope_high"])
+    return pd.DataFrame(points).merge(slopes, how="left", on=CURVE_COLUMNS)
 
 
 def measure(sources: list[Results], _settings: Settings) -> Findings:
-    (stored,) = sources
-    gaps = stored.table("gaps")
+    """Tabulate the stored gaps. The evidence is each run's slopes."""
+    (results,) = sources
+    gaps = results.table("gaps")
     lengths = {"shortest": gaps["length"].min(), "longest": gaps["length"].max()}
     return concentration_table(gaps), gap_slopes(gaps).assign(**lengths)
 
 
-def _draw_gaps(axes: Axes, curves: pd.DataFrame, title: str, unit: str) -> None:
-    for order, (colour, marker) in ORDERS.items():
-        rows = curves[curves["order"] == order]
-        band(axes, rows, "length", "gap", label=order, color=colour, marker=marker)
-    axes.set(title=title, xscale="log", yscale="log", xlabel="Prompt length $L$", ylabel=unit)
+def _draw_gaps(axes: Axes, curves: pd.DataFrame, title: str, ylabel: str) -> None:
+    for order, style in ORDER_STYLES.items():
+        band(axes, curves[curves["order"] == order], "length", "gap", label=order, **style)
+    axes.set(title=title, xscale="log", yscale="log", xlabel="Prompt length $L$", ylabel=ylabel)
 
 
 def draw(table: pd.DataFrame) -> Figure:
@@ -72,41 +81,54 @@ def draw(table: pd.DataFrame) -> Figure:
     for axes, (kappa, curves) in zip(by_kappa, outputs.groupby("kappa"), strict=True):
         axes.sharey(by_kappa[0])
         _draw_gaps(axes, curves, f"Output at κ = {kappa:g}", "Relative mean squared gap")
-    fits = outputs.drop_duplicates(CURVE)
+    fits = outputs.drop_duplicates(CURVE_COLUMNS)
     fits = fits.assign(low=fits["slope_low"], high=fits["slope_high"])
-    for order, (colour, marker) in ORDERS.items():
-        band(slopes, fits[fits["order"] == order], "kappa", "slope", color=colour, marker=marker)
+    for order, style in ORDER_STYLES.items():
+        band(slopes, fits[fits["order"] == order], "kappa", "slope", **style)
     slopes.axhline(0, label="criterion: below this line", **THEORY)
     slopes.set(title="Slopes of the output's gaps", xlabel="Sharpness κ", ylabel="Log–log slope")
-    unit = r"Squared gap ($\sigma_1 = \lambda = 1$)"
-    _draw_gaps(risks, table[table["of"] == "risk"], "Risk at κ = 1", unit)
+    ylabel = r"Squared gap ($\sigma_1 = \lambda = 1$)"
+    _draw_gaps(risks, table[table["of"] == "risk"], "Risk at κ = 1", ylabel)
     shared_legend(figure, [risks, slopes])
     return figure
 
 
+def _gaps_shrink(slopes: pd.DataFrame, kappa: float) -> list[Condition]:
+    """Return the conditions that the value's, gradient's and Hessian's gaps shrink at this κ."""
+    conditions = []
+    for order in ORDER_STYLES:
+        run_slopes = slopes.loc[(slopes["kappa"] == kappa) & (slopes["order"] == order), "slope"]
+        conditions.append(under(f"the {order}'s gap shrinks at κ = {kappa:g}", run_slopes))
+    return conditions
+
+
+def _holds_up_to(by_kappa: dict[float, list[Condition]]) -> float | None:
+    """Return the largest κ up to which all conditions hold, or None if there is no such κ."""
+    largest = None
+    for kappa, conditions in by_kappa.items():
+        if any(condition.verdict != Verdict.HOLDS for condition in conditions):
+            break
+        largest = kappa
+    return largest
+
+
 def concentration(slopes: pd.DataFrame) -> Claim:
-    by_kappa = {}
-    for kappa in sorted(set(slopes["kappa"])):
-        runs = slopes[slopes["kappa"] == kappa]
-        by_kappa[kappa] = [
-            under(
-                f"the {order}'s gap shrinks at κ = {kappa:g}", runs["slope"][runs["order"] == order]
-            )
-            for order in ORDERS
-        ]
-    conditions = [condition for own in by_kappa.values() for condition in own]
-    met = list(takewhile(lambda k: all(c.verdict == Verdict.HOLDS for c in by_kappa[k]), by_kappa))
+    """Judge whether all three gaps shrink with the prompt's length, at every sharpness κ."""
+    by_kappa = {kappa: _gaps_shrink(slopes, kappa) for kappa in sorted(set(slopes["kappa"]))}
+    conditions = [condition for at_kappa in by_kappa.values() for condition in at_kappa]
+    highest_slope = max(conditions, key=lambda condition: condition.interval.estimate).interval
     claim = judged(
         f"As a prompt grows from {slopes['shortest'].iloc[0]} to {slopes['longest'].iloc[0]:,} "
         "tokens, the head's output and its first two derivatives near those of an infinite "
         "prompt, all over a ball of parameters around the origin",
-        max((condition.interval for condition in conditions), key=lambda slope: slope.estimate),
+        highest_slope,
         *conditions,
         null=0,
     )
     notes = [claim.note]
-    if met and claim.verdict != Verdict.HOLDS:
-        notes.append(f"All three gaps shrink up to κ = {met[-1]:g}.")
+    largest_kappa = _holds_up_to(by_kappa)
+    if largest_kappa is not None and claim.verdict != Verdict.HOLDS:
+        notes.append(f"All three gaps shrink up to κ = {largest_kappa:g}.")
     if claim.verdict == Verdict.FAILS:
         notes.append("The paper's bound is a limit, and allows a gap to grow over these lengths.")
     kappas = ", ".join(f"{kappa:g}" for kappa in by_kappa)

@@ -4,96 +4,116 @@ In which directions do the rows of your table vary most? Each component is learn
 head on an infinitely long prompt, which is exact for any data. The columns are centred, and
 rescaled only if the setting standardise is on.
 
-Left: the rows' projections on the first two components, or their scores. Up to 30 rows are named,
-and of a long table 5000 evenly spaced rows are drawn. Middle: the share of the total variance that
-each component explains. Right: the weights of the ten columns that count most in the first two
-components. The files components.tsv, variances.tsv and projections.tsv have every number.
+Left: the rows' projections on the first two components, which are called their scores. Up to 30
+rows are named, and of a long table 5000 evenly spaced rows are drawn. Middle: the share of the
+total variance that each component explains. Right: the weights of the ten columns that count most
+in the first two components. The files components.tsv, variances.tsv and projections.tsv have every
+number.
 """
 
 import math
-from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from attention_spectra.findings.sources import Findings, Settings
 from attention_spectra.pca.results import Results
-from attention_spectra.plots.networks import LabelPlacer
+from attention_spectra.plots.labels import label_points
 from attention_spectra.plots.theme import BLUE, GREY, ORANGE, literal, panels
 
-MOST_NAMED, MOST_ROWS, MOST_COLUMNS, LONGEST_NAME = 30, 5000, 10, 24
-NAMES: dict[str, Any] = {"ha": "center", "va": "center", "size": 6, "zorder": 4, "in_layout": False}
+MAX_NAMED_ROWS = 30
+MAX_DRAWN_ROWS = 5000
+MAX_DRAWN_COLUMNS = 10
+MAX_NAME_LENGTH = 24  # characters
 
 
 def further_tables(sources: list[Results]) -> dict[str, pd.DataFrame]:
-    """Users' names stand in cells, never in a header, so that a spreadsheet keeps them as text."""
-    (stored,) = sources
-    found = stored.arrays("components")
-    (columns, mean, weights), (rows, scores) = found["columns"], found["rows"]
-    variances, explained = found["variances"]
-    names = [f"PC{number + 1}" for number in range(len(variances))]
+    """Return the full results, by file name: the components, their variances and the rows' scores.
+
+    The user's names are put in cells, never in a header, so that a spreadsheet keeps them as text.
+    """
+    (results,) = sources
+    arrays = results.arrays("components")
+    column_names, column_means, weights = arrays["columns"]
+    row_names, scores = arrays["rows"]
+    variances, explained = arrays["variances"]
+    components = [f"PC{index + 1}" for index in range(len(variances))]
+    weights_by_component = dict(zip(components, weights, strict=True))
+    scores_by_component = dict(zip(components, scores.T, strict=True))
     tables = {
-        "components.tsv": {
-            "column": columns,
-            "mean": mean,
-            **dict(zip(names, weights, strict=True)),
-        },
-        "variances.tsv": {"component": names, "variance": variances, "explained": explained},
-        "projections.tsv": {"row": rows, **dict(zip(names, scores.T, strict=True))},
+        "components.tsv": {"column": column_names, "mean": column_means, **weights_by_component},
+        "variances.tsv": {"component": components, "variance": variances, "explained": explained},
+        "projections.tsv": {"row": row_names, **scores_by_component},
     }
-    return {file: pd.DataFrame(table) for file, table in tables.items()}
+    return {file: pd.DataFrame(columns) for file, columns in tables.items()}
 
 
 def measure(sources: list[Results], _settings: Settings) -> Findings:
-    weights, variances, scores = further_tables(sources).values()
-    plane = ["label", "PC1", "PC2"]
-    weights = weights.rename(columns={"column": "label"}).filter(plane)
-    heaviest = np.square(weights.iloc[:, 1:]).sum(axis=1).nlargest(MOST_COLUMNS).index
-    scores = scores.rename(columns={"row": "label"}).filter(plane)
+    """Select the part of the full results that is drawn. This finding makes no claim."""
+    tables = further_tables(sources)
+    drawn_columns = ["label", "PC1", "PC2"]  # a table of one column has no PC2
+    weights = tables["components.tsv"].rename(columns={"column": "label"}).filter(drawn_columns)
+    scores = tables["projections.tsv"].rename(columns={"row": "label"}).filter(drawn_columns)
+    shares = tables["variances.tsv"].rename(columns={"component": "label"})
+    squared_weights = np.square(weights.drop(columns="label")).sum(axis=1)
+    stride = math.ceil(len(scores) / MAX_DRAWN_ROWS)
     parts = {
-        "score": scores[:: math.ceil(len(scores) / MOST_ROWS)],
-        "weight": weights.loc[heaviest],
-        "share": variances.rename(columns={"component": "label"})[["label", "explained"]],
+        "score": scores[::stride],
+        "weight": weights.loc[squared_weights.nlargest(MAX_DRAWN_COLUMNS).index],
+        "share": shares[["label", "explained"]],
     }
     return pd.concat(rows.assign(part=part) for part, rows in parts.items()), None
-
-
-def _name(text: str) -> str:
-    return literal(text if len(text) <= LONGEST_NAME else text[: LONGEST_NAME - 1] + "…")
 
 
 def draw(table: pd.DataFrame) -> Figure:
     figure, (left, middle, right) = panels(1, 3, height=3, width_ratios=[5, 2, 2.5])
     table = table.fillna({"label": ""})
-    scores, shares, weights = (
-        table[table["part"] == part] for part in ("score", "share", "weight")
-    )
-    titles = [f"{row.label} ({row.explained:.1%} of the variance)" for row in shares.itertuples()]
-    height = scores["PC2"] if "PC2" in scores else np.linspace(0, 1, len(scores))
-    left.scatter(scores["PC1"], height, s=9, color=BLUE, alpha=0.7, linewidths=0)
-    if len(scores) <= MOST_NAMED:
-        points = np.column_stack([scores["PC1"], height])
-        labels = [
-            left.annotate(_name(name), point, (0, 0), textcoords="offset points", **NAMES)
-            for name, point in zip(scores["label"], points, strict=True)
-        ]
-        left.add_artist(LabelPlacer(left, labels, points))
-        left.margins(0.15)
-    left.set(title="Scores", xlabel=titles[0], ylabel=[*titles, "Place in the table"][1])
-
-    middle.bar(range(1, len(shares) + 1), shares["explained"], color=GREY)
-    middle.set(title="Variance explained", xlabel="Component", xlim=(0.4, len(shares) + 0.6))
-    middle.xaxis.set_major_locator(MaxNLocator(4, integer=True, min_n_ticks=1))
-    middle.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
-    middle.yaxis.set_major_formatter(PercentFormatter(1))
-
-    places = np.arange(len(weights))
-    for name, shift, colour in zip(shares["label"], (-0.2, 0.2), (BLUE, ORANGE), strict=False):
-        right.barh(places + shift, weights[name], 0.4, color=colour, label=name)
-    right.set_yticks(places, map(_name, weights["label"]))
-    right.set(title="Columns", xlabel="Weight", ylim=(len(weights) - 0.4, -0.6))
-    right.axvline(0, color=GREY, linewidth=0.6)
+    shares = table[table["part"] == "share"]
+    _draw_scores(left, table[table["part"] == "score"], shares)
+    _draw_shares(middle, shares)
+    _draw_weights(right, table[table["part"] == "weight"], list(shares["label"]))
     figure.legend(loc="outside lower right", ncols=2)
     return figure
+
+
+def _draw_scores(axes: Axes, scores: pd.DataFrame, shares: pd.DataFrame) -> None:
+    """Draw the rows on the first two components, or in the table's order if there is only one."""
+    titles = [f"{row.label} ({row.explained:.1%} of the variance)" for row in shares.itertuples()]
+    if "PC2" in scores:
+        y, ylabel = scores["PC2"].to_numpy(), titles[1]
+    else:
+        y, ylabel = np.linspace(0, 1, len(scores)), "Place in the table"
+    axes.scatter(scores["PC1"], y, s=9, color=BLUE, alpha=0.7, linewidths=0)
+    if len(scores) <= MAX_NAMED_ROWS:
+        names = [_short_name(name) for name in scores["label"]]
+        label_points(axes, np.column_stack([scores["PC1"], y]), names)
+        axes.margins(0.15)
+    axes.set(title="Scores", xlabel=titles[0], ylabel=ylabel)
+
+
+def _draw_shares(axes: Axes, shares: pd.DataFrame) -> None:
+    axes.bar(range(1, len(shares) + 1), shares["explained"], color=GREY)
+    axes.set(title="Variance explained", xlabel="Component", xlim=(0.4, len(shares) + 0.6))
+    axes.xaxis.set_major_locator(MaxNLocator(4, integer=True, min_n_ticks=1))
+    axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
+
+
+def _draw_weights(axes: Axes, weights: pd.DataFrame, components: list[str]) -> None:
+    """Draw each column's weight in the first two components as a pair of bars."""
+    positions = np.arange(len(weights))
+    for component, shift, colour in zip(components, (-0.2, 0.2), (BLUE, ORANGE), strict=False):
+        axes.barh(positions + shift, weights[component], 0.4, color=colour, label=component)
+    axes.set_yticks(positions, [_short_name(name) for name in weights["label"]])
+    axes.set(title="Columns", xlabel="Weight", ylim=(len(weights) - 0.4, -0.6))
+    axes.axvline(0, color=GREY, linewidth=0.6)
+
+
+def _short_name(name: str) -> str:
+    """Return a row's or column's name, cut to length and escaped for matplotlib."""
+    if len(name) > MAX_NAME_LENGTH:
+        name = name[: MAX_NAME_LENGTH - 1] + "…"
+    return literal(name)

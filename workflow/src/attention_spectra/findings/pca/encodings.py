@@ -25,38 +25,45 @@ from attention_spectra.metrics.criteria import compared, judged, under
 from attention_spectra.metrics.intervals import median_interval
 from attention_spectra.metrics.verdicts import Claim
 from attention_spectra.pca.results import Results
-from attention_spectra.plots.cosines import join_column
+from attention_spectra.plots.cosines import merge_last_column
 from attention_spectra.plots.theme import BLUE, GREY, SKY, THEORY, band, panels
 
-COVARIANCE_ERROR = 0.02
-POINTS = 400
-EDGES = np.linspace(-3.6, 3.6, 25)
-CURVE = np.linspace(-3.6, 3.6, 73)
+MAX_COVARIANCE_ERROR = 0.02  # relative
+DRAWN_TOKENS = 400  # tokens drawn for each prompt length
+HISTOGRAM_EDGES = np.linspace(-3.6, 3.6, 25)
+DENSITY_GRID = np.linspace(-3.6, 3.6, 73)  # where the predicted density is drawn
 
 
 def output_covariance_error(mu: Floats, cov: Floats, lam: float) -> Floats:
-    """For each run, the relative distance from the covariance of λΣμμᵀX to σ_1 u_1 u_1ᵀ.
+    """Return each run's relative distance from the covariance of λΣμμᵀX to σ_1 u_1 u_1ᵀ.
 
-    A run that diverged scores 1, as a head with no output does.
+    `mu` has the shape (run, d) and `cov` (run, d, d). A run that diverged scores 1, as does a head
+    with no output.
     """
     operator = lam * cov @ mu[:, :, None] @ mu[:, None, :]
     variances, directions = np.linalg.eigh(cov)
-    top, axis = variances[:, -1], directions[:, :, -1:]
-    gap = operator @ cov @ operator.mT - top[:, None, None] * axis @ axis.mT
-    return np.nan_to_num(np.linalg.matrix_norm(gap) / top, nan=1.0)
+    sigma_1, u_1 = variances[:, -1], directions[:, :, -1:]
+    gap = operator @ cov @ operator.mT - sigma_1[:, None, None] * u_1 @ u_1.mT
+    return np.nan_to_num(np.linalg.matrix_norm(gap) / sigma_1, nan=1.0)
 
 
 def encodings_table(encoded: Mapping[int, tuple[Floats, ...]]) -> pd.DataFrame:
-    """Each length's tokens and encodings (prompt, d), in Σ's eigenbasis over √σ_1: the first few
-    as points, and all the encodings' first coordinates as a density beside the limit's."""
-    centres, width = (EDGES[1:] + EDGES[:-1]) / 2, EDGES[1] - EDGES[0]
+    """Return the rows that show each prompt length's tokens and encodings.
+
+    `encoded` maps a length to its tokens and its encodings, each of shape (prompt, d), in Σ's
+    eigenbasis and divided by √σ_1. The first few become points. The first coordinates of all the
+    encodings become a histogram, beside the predicted density.
+    """
+    centres = (HISTOGRAM_EDGES[1:] + HISTOGRAM_EDGES[:-1]) / 2
+    width = HISTOGRAM_EDGES[1] - HISTOGRAM_EDGES[0]
     parts = []
     for length, (tokens, outputs) in encoded.items():
+        counts, _ = np.histogram(outputs[:, 0], HISTOGRAM_EDGES)
         series: dict[str, tuple[Floats, Floats]] = {
-            "token": (tokens[:POINTS, 0], tokens[:POINTS, 1]),
-            "encoding": (outputs[:POINTS, 0], outputs[:POINTS, 1]),
-            "density": (centres, np.histogram(outputs[:, 0], EDGES)[0] / (len(outputs) * width)),
-            "limit": (CURVE, np.exp(-(CURVE**2) / 2) / np.sqrt(2 * np.pi)),
+            "token": (tokens[:DRAWN_TOKENS, 0], tokens[:DRAWN_TOKENS, 1]),
+            "encoding": (outputs[:DRAWN_TOKENS, 0], outputs[:DRAWN_TOKENS, 1]),
+            "density": (centres, counts / (len(outputs) * width)),
+            "limit": (DENSITY_GRID, np.exp(-(DENSITY_GRID**2) / 2) / np.sqrt(2 * np.pi)),
         }
         parts += [
             pd.DataFrame({"length": length, "part": part, "x": x, "y": y})
@@ -66,61 +73,75 @@ def encodings_table(encoded: Mapping[int, tuple[Floats, ...]]) -> pd.DataFrame:
 
 
 def measure(sources: list[Results], settings: Settings) -> Findings:
-    (stored,) = sources
-    steps, states, _ = stored.arrays("softmax")["GD", "L = ∞"]
-    (cov,), lam = stored.arrays("draws")["covariances"], settings["infinite"]["lam"]
+    """Tabulate the encodings and the training. The evidence is each run's first and last error."""
+    (results,) = sources
+    steps, states, _ = results.arrays("softmax")["GD", "L = ∞"]
+    (cov,) = results.arrays("draws")["covariances"]
+    lam = settings["infinite"]["lam"]
     errors = np.array([output_covariance_error(mu, cov, lam) for mu in states])
     training = {"length": np.inf, "part": "error", "x": steps[1:], **quartiles(errors[1:], "y")}
-    table = pd.concat([encodings_table(stored.arrays("shown")), pd.DataFrame(training)])
+    table = pd.concat([encodings_table(results.arrays("shown")), pd.DataFrame(training)])
     return table, pd.DataFrame({"error": errors[-1], "null": errors[0]})
 
 
 def _draw_training(axes: Axes, rows: pd.DataFrame) -> None:
     band(axes, rows, "x", "y", color=BLUE)
-    axes.axhline(COVARIANCE_ERROR, label="criterion", **THEORY)
+    axes.axhline(MAX_COVARIANCE_ERROR, label="criterion", **THEORY)
     axes.set(title="Training, L = ∞", xscale="log", yscale="log", xlabel="Step")
     axes.set_ylabel("Relative error of the output's covariance")
     axes.legend(loc="lower left")
 
 
+def _draw_prompt_length(top: Axes, bottom: Axes, rows: pd.DataFrame) -> None:
+    """Draw one prompt length's tokens and encodings, and below them the encodings' density."""
+    tokens, outputs = rows[rows["part"] == "token"], rows[rows["part"] == "encoding"]
+    top.scatter(tokens["x"], tokens["y"], s=4, color=GREY, alpha=0.5, lw=0, label="tokens")
+    top.scatter(outputs["x"], outputs["y"], s=4, color=BLUE, lw=0, label="encodings")
+    top.axhline(0, **THEORY)
+
+    density, limit = rows[rows["part"] == "density"], rows[rows["part"] == "limit"]
+    width = density["x"].diff().mean()
+    bottom.bar(density["x"], density["y"], width, color=SKY, lw=0.3, label="encodings' density")
+    bottom.plot(limit["x"], limit["y"], label="infinite prompt's law", **THEORY)
+    bottom.set_xlabel(r"On $u_1$, over $\sqrt{\sigma_1}$")
+
+
 def draw(table: pd.DataFrame) -> Figure:
     lengths = table[table["part"] != "error"].groupby("length")
-    count = len(lengths)
-    figure, grid = panels(2, count + 1, height=3.9, height_ratios=[2, 1])
-    training = join_column(grid.pop(count), grid.pop())
-    for index, axes in enumerate(grid[1:], 1):
-        axes.sharex(grid[0])
-        if index % count:
-            axes.sharey(grid[index - index % count])
+    columns = len(lengths) + 1  # the last shows training
+    figure, grid = panels(2, columns, height=3.9, height_ratios=[2, 1])
+    *top_row, top_right = grid[:columns]
+    *bottom_row, bottom_right = grid[columns:]
+    training = merge_last_column(top_right, bottom_right)
+    for axes in (*top_row[1:], *bottom_row):
+        axes.sharex(top_row[0])
+    for first, *others in (top_row, bottom_row):
+        for axes in others:
+            axes.sharey(first)
             axes.tick_params(labelleft=False)
+
     _draw_training(training, table[table["part"] == "error"])
-    for top, bottom, (length, rows) in zip(grid[:count], grid[count:], lengths, strict=True):
-        tokens, outputs, density, limit = (
-            rows[rows["part"] == part] for part in ("token", "encoding", "density", "limit")
-        )
-        top.scatter(tokens["x"], tokens["y"], s=4, color=GREY, alpha=0.5, lw=0, label="tokens")
-        top.scatter(outputs["x"], outputs["y"], s=4, color=BLUE, lw=0, label="encodings")
-        top.axhline(0, **THEORY)
+    for top, bottom, (length, rows) in zip(top_row, bottom_row, lengths, strict=True):
+        _draw_prompt_length(top, bottom, rows)
         top.set_title(f"L = {length:g}")
-        width = density["x"].diff().mean()
-        bottom.bar(density["x"], density["y"], width, color=SKY, lw=0.3, label="encodings' density")
-        bottom.plot(limit["x"], limit["y"], label="infinite prompt's law", **THEORY)
-        bottom.set_xlabel(r"On $u_1$, over $\sqrt{\sigma_1}$")
-    grid[0].set_ylabel(r"Coordinate on $u_2$, over $\sqrt{\sigma_1}$")
-    grid[count].set_ylabel("Density")
-    handles = [h for axes in grid[::count] for h in axes.get_legend_handles_labels()[0]]
+    top_row[0].set_ylabel(r"Coordinate on $u_2$, over $\sqrt{\sigma_1}$")
+    bottom_row[0].set_ylabel("Density")
+    top_handles, _ = top_row[0].get_legend_handles_labels()
+    bottom_handles, _ = bottom_row[0].get_legend_handles_labels()
+    handles = top_handles + bottom_handles
     figure.legend(handles=handles, loc="outside lower center", ncols=4, markerscale=2)
     return figure
 
 
 def encoding_law(runs: pd.DataFrame) -> Claim:
+    """Judge whether the trained head's output has the covariance σ_1 u_1 u_1ᵀ."""
     error = median_interval(runs["error"])
-    text = f"the median relative error of the output's covariance is below {COVARIANCE_ERROR}"
+    text = f"the median relative error of the output's covariance is below {MAX_COVARIANCE_ERROR}"
     return judged(
         "On an infinitely long prompt, the trained head's output varies only along the first "
         "principal axis, and as much as the tokens do there",
         error,
-        under(text, error, COVARIANCE_ERROR),
+        under(text, error, MAX_COVARIANCE_ERROR),
         control=compared("untrained head", runs["null"], runs["error"], higher=False),
     )
 

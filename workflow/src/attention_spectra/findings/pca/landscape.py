@@ -32,23 +32,26 @@ from attention_spectra.plots.theme import panels
 
 
 def _minima(points: pd.DataFrame) -> pd.DataFrame:
+    """Return those critical points that are minima on the first principal axis."""
     return points[(points["kind"] == "minimum") & (points["axis"] == 1)]
 
 
 def measure(sources: list[Results], _settings: Settings) -> Findings:
-    (stored,) = sources
-    infinite, finite = stored.table("infinite_points"), stored.table("finite_points")
-    parts = stored.table("planes"), error_rows(infinite, "distance"), approach_rows(_minima(finite))
-    return pd.concat(parts), {"infinite-landscape": infinite, "finite-landscape": finite}
+    """Tabulate the risk's planes and errors. The evidence is the critical points found."""
+    (results,) = sources
+    infinite, finite = results.table("infinite_points"), results.table("finite_points")
+    errors, approach = error_rows(infinite, "distance"), approach_rows(_minima(finite))
+    table = pd.concat([results.table("planes"), errors, approach])
+    return table, {"infinite-landscape": infinite, "finite-landscape": finite}
 
 
 def draw(table: pd.DataFrame) -> Figure:
-    figure, (*both, errors, approach) = panels(2, 2, height=5.4, height_ratios=[3, 2])
-    for axes, (case, rows) in zip(both, table.groupby("case", sort=False), strict=True):
-        filled = draw_plane(axes, rows, table["risk"].min())
+    figure, (*planes, errors, approach) = panels(2, 2, height=5.4, height_ratios=[3, 2])
+    for axes, (case, rows) in zip(planes, table.groupby("case", sort=False), strict=True):
+        contours = draw_plane(axes, rows, table["risk"].min())
         axes.set(title=str(case), xlabel=r"$\sqrt{\lambda\sigma_1}\ \mu^\top u_1$")
         axes.set_ylabel(r"$\sqrt{\lambda\sigma_2}\ \mu^\top u_2$")
-    figure.colorbar(filled, ax=both, label=r"Risk / tr $\Sigma$")
+    figure.colorbar(contours, ax=planes, label=r"Risk / tr $\Sigma$")
     draw_errors(errors, table, "Points found against the formula, L = ∞")
     draw_approach(approach, table)
     landscape_legend(figure)
@@ -56,16 +59,21 @@ def draw(table: pd.DataFrame) -> Figure:
 
 
 def infinite_landscape(points: pd.DataFrame) -> Claim:
+    """Judge whether an infinite prompt's critical points are exactly the paper's."""
     return on_every_axis("On an infinitely long prompt, a softmax head's error", points)
 
 
 def finite_landscape(points: pd.DataFrame) -> Claim:
-    minima, main = _minima(points), points[points["role"] == "main"]
-    short, long = (
-        minima[minima["role"] == role].groupby("run")["distance"].max()
-        for role in ("short", "long")
-    )
-    ratio = median_interval((long / short).to_numpy())
+    """Judge whether a finite prompt's critical points are like an infinite prompt's.
+
+    The column `role` tells three prompt lengths apart. The kinds of the points are judged at the
+    `main` length, and the minimum's approach by comparing the `long` length with the `short`.
+    """
+    minima = _minima(points)
+    short_distance = minima[minima["role"] == "short"].groupby("run")["distance"].max()
+    long_distance = minima[minima["role"] == "long"].groupby("run")["distance"].max()
+    ratio = median_interval((long_distance / short_distance).to_numpy())
+    main = points[points["role"] == "main"]
     return judged(
         f"On a prompt of {main['length'].iloc[0]} tokens, the error near the origin has the "
         "infinite prompt's kinds of flat points, and its minimum nears that prompt's with length",

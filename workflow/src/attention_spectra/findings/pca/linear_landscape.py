@@ -23,14 +23,16 @@ from attention_spectra.plots.theme import panels
 
 
 def measure(sources: list[Results], _settings: Settings) -> Findings:
-    (stored,) = sources
-    points = stored.table("linear_points")
-    return pd.concat([stored.table("linear_plane"), error_rows(points, "distance")]), points
+    """Tabulate the risk's plane and errors. The evidence is the critical points found."""
+    (results,) = sources
+    points = results.table("linear_points")
+    return pd.concat([results.table("linear_plane"), error_rows(points, "distance")]), points
 
 
 def draw(table: pd.DataFrame) -> Figure:
     figure, (plane, errors) = panels(1, 2, height=3.2)
-    figure.colorbar(draw_plane(plane, table, table["risk"].min()), label=r"Risk / tr $\Sigma$")
+    contours = draw_plane(plane, table, table["risk"].min())
+    figure.colorbar(contours, label=r"Risk / tr $\Sigma$")
     plane.set(title=table["case"].iloc[0], xlabel=r"$\mu^\top u_1\ /\ \alpha_1$")
     plane.set_ylabel(r"$\mu^\top u_2\ /\ \alpha_2$")
     draw_errors(errors, table, "Points found against the formula")
@@ -39,6 +41,7 @@ def draw(table: pd.DataFrame) -> Figure:
 
 
 def linear_landscape(points: pd.DataFrame) -> Claim:
+    """Judge whether a linear head's critical points are exactly the paper's."""
     length = points["length"].iloc[0]
     return on_every_axis(f"On {length} tokens, the error of a head without the softmax", points)
 

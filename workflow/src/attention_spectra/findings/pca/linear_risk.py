@@ -4,10 +4,12 @@ Without the softmax, the head's mean squared error, the risk, has an exact formu
 talk shows it without one term that their own script has: λ²(L+2)/L² · tr Σ · (μᵀΣμ)², for L tokens
 of covariance Σ, the parameter μ and the scale λ.
 
-Both formulas against the mean error on sampled prompts, at the optimum. Each point is a run with
-its own covariance. Left: the values. Right: each formula's relative error, with the mean and its
-95% interval beside the runs. The dashed lines are 1% either side of 0.
+Both formulas are compared with the mean error on sampled prompts, at the optimum. Each point is a
+run with its own covariance. Left: the values. Right: each formula's relative error, with the mean
+and its 95% interval beside the runs. The dashed lines are 1% either side of 0.
 """
+
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -17,64 +19,83 @@ from matplotlib.ticker import PercentFormatter
 from attention_spectra.findings.sources import Findings, Settings
 from attention_spectra.metrics.criteria import judged, over, under
 from attention_spectra.metrics.intervals import mean_interval
-from attention_spectra.metrics.verdicts import Claim
+from attention_spectra.metrics.verdicts import Claim, Verdict
 from attention_spectra.pca.results import Results
+from attention_spectra.plots.lines import Style
 from attention_spectra.plots.theme import BLUE, INK, NULL, RED, THEORY, panels
 
-MARGIN = 0.01
-FORMULAS = {"printed": ("as printed", RED, "s"), "corrected": ("with the missing term", BLUE, "o")}
+TOLERANCE = 0.01
+LABELS = {"printed": "as printed", "corrected": "with the missing term"}
+STYLES: dict[str, Style] = {
+    "printed": {"color": RED, "marker": "s", "linestyle": ""},
+    "corrected": {"color": BLUE, "marker": "o", "linestyle": ""},
+}
 
 
-def _errors(risks: pd.DataFrame, formula: str) -> pd.Series:
+def _relative_errors(risks: pd.DataFrame, formula: str) -> pd.Series:
+    """Return each run's error of a formula, relative to the risk on sampled prompts."""
     return risks[formula] / risks["sampled"] - 1
 
 
 def measure(sources: list[Results], _settings: Settings) -> Findings:
-    (stored,) = sources
-    return stored.table("linear_risks"), stored.table("linear_risks")
+    """Return each run's risk by both formulas and by sampling, as the table and the evidence."""
+    (results,) = sources
+    risks = results.table("linear_risks")
+    return risks, risks
 
 
 def draw(table: pd.DataFrame) -> Figure:
     figure, (values, errors) = panels(1, 2, height=2.6)
-    for place, (formula, (label, colour, marker)) in enumerate(FORMULAS.items()):
-        values.plot(table["sampled"], table[formula], marker, color=colour, label=label)
-        own = _errors(table, formula)
-        errors.plot(place + np.linspace(-0.25, 0.1, len(own)), own, marker, color=colour)
-        mean = mean_interval(own)
-        errors.plot(place + 0.25, mean.estimate, "_", color=INK, markersize=8)
-        errors.vlines(place + 0.25, mean.low, mean.high, color=INK)
-    values.axline((table["sampled"].min(),) * 2, slope=1, label="equal", **NULL)
+    for position, (formula, style) in enumerate(STYLES.items()):
+        values.plot(table["sampled"], table[formula], label=LABELS[formula], **style)
+        run_errors = _relative_errors(table, formula)
+        errors.plot(position + np.linspace(-0.25, 0.1, len(run_errors)), run_errors, **style)
+        mean = mean_interval(run_errors)
+        errors.plot(position + 0.25, mean.estimate, "_", color=INK, markersize=8)
+        errors.vlines(position + 0.25, mean.low, mean.high, color=INK)
+    lowest = table["sampled"].min()
+    values.axline((lowest, lowest), slope=1, label="equal", **NULL)
     values.set(xlabel="Risk on sampled prompts", ylabel="Risk by the formula")
     values.legend()
-    for bound in (-MARGIN, MARGIN):
+    for bound in (-TOLERANCE, TOLERANCE):
         errors.axhline(bound, **THEORY)
-    errors.set_xticks(range(len(FORMULAS)), [label for label, *_ in FORMULAS.values()])
+    errors.set_xticks(range(len(LABELS)), list(LABELS.values()))
     errors.set(xlim=(-0.5, 1.5), ylabel="Formula over sampled risk, minus 1")
     errors.yaxis.set_major_formatter(PercentFormatter(1))
     return figure
 
 
-def _agrees(statement: str, errors: pd.Series) -> Claim:
+def _judge_formula(statement: str, errors: pd.Series) -> Claim:
+    """Judge whether a formula's mean relative error is within the tolerance."""
     error = mean_interval(errors)
-    return judged(
+    claim = judged(
         statement,
         error,
-        over("the formula's relative error against sampled prompts is above −1%", error, -MARGIN),
-        under("it is below +1%", error, MARGIN),
+        over(
+            "the formula's relative error against sampled prompts is above −1%", error, -TOLERANCE
+        ),
+        under("it is below +1%", error, TOLERANCE),
     )
+    if claim.verdict != Verdict.FAILS:
+        return claim
+    side = "low" if error.estimate < 0 else "high"
+    note = f"The formula is {abs(error.estimate):.1%} too {side}; we allow {TOLERANCE:.0%}."
+    return replace(claim, note=note)
 
 
 def linear_risk_formula(risks: pd.DataFrame) -> Claim:
+    """Judge the formula as the authors' talk prints it."""
     statement = "The formula in the authors' talk gives the error of a head without the softmax"
-    return _agrees(statement, _errors(risks, "printed"))
+    return _judge_formula(statement, _relative_errors(risks, "printed"))
 
 
 def linear_risk_formula_corrected(risks: pd.DataFrame) -> Claim:
+    """Judge the formula with the term that the talk omits."""
     statement = (
         "With one more term, which their script has, the authors' formula gives the error of a "
         "head without the softmax"
     )
-    return _agrees(statement, _errors(risks, "corrected"))
+    return _judge_formula(statement, _relative_errors(risks, "corrected"))
 
 
 CLAIMS = {

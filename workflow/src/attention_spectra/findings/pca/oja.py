@@ -8,8 +8,8 @@ Left: the attention flow, as μ and as w, with time in units of 1/(λσ₁²), a
 in units of 1/σ₁, where σ₁ is the largest variance. Middle: gradient descent (GD) and power
 iteration, which are given the covariance, and Oja's rule and the SVD, which see the same stream of
 32 samples a step. Right: the gap between the transformed flow of μ and the flow of w integrated on
-its own. Cosines are on a plain axis above, and with equal room for each further nine below. Lines
-are medians and bands the middle half of the runs.
+its own. Cosines are on a linear axis above, and below on one with 0.9, 0.99 and 0.999 evenly
+spaced. Lines are medians and bands the middle half of the runs.
 """
 
 import numpy as np
@@ -29,77 +29,85 @@ from attention_spectra.metrics.intervals import median_interval
 from attention_spectra.metrics.recovery import RECOVERED
 from attention_spectra.metrics.verdicts import EXACT, Claim
 from attention_spectra.pca.results import Results
-from attention_spectra.plots.cosines import CosineAxes, join_column
+from attention_spectra.plots.cosines import CosineAxes, merge_last_column
+from attention_spectra.plots.lines import Style
 from attention_spectra.plots.theme import BLUE, GREEN, ORANGE, PURPLE, SKY, THEORY, band, panels
 
-Paths = tuple[Floats, ...]  # time, u_1, μ, Σ^1/2 μ, w, Oja
-PANELS = {
-    "flows": (
-        "Flows",
-        "Rescaled time",
-        [{"color": BLUE}, {"color": SKY, "linestyle": "--"}, {"color": ORANGE}],
-    ),
-    "iterations": (
-        "Iterations",
-        "Step",
-        [{"color": BLUE}, {"color": GREEN}, {"color": ORANGE}, {"color": PURPLE, "ls": "--"}],
-    ),
+# The arrays of the integrated flows, in this order: the times, u_1, the attention flow's μ, that μ
+# mapped to Σ^1/2 μ, the flow of w integrated on its own, and Oja's flow.
+Flows = tuple[Floats, ...]
+TITLES = {"flows": "Flows", "iterations": "Iterations"}
+X_LABELS = {"flows": "Rescaled time", "iterations": "Step"}
+# For each panel, a style for each method in the table's order.
+STYLES: dict[str, list[Style]] = {
+    "flows": [{"color": BLUE}, {"color": SKY, "linestyle": "--"}, {"color": ORANGE}],
+    "iterations": [
+        {"color": BLUE},
+        {"color": GREEN},
+        {"color": ORANGE},
+        {"color": PURPLE, "linestyle": "--"},
+    ],
 }
 
 
-def _gaps(mapped: Floats, whitened: Floats) -> Floats:
-    return np.linalg.norm(mapped - whitened, axis=-1) / np.linalg.norm(whitened, axis=-1)
+def _relative_gaps(mapped_mu: Floats, w: Floats) -> Floats:
+    """Return ‖Σ^1/2 μ − w‖ / ‖w‖ for each time and run."""
+    return np.linalg.norm(mapped_mu - w, axis=-1) / np.linalg.norm(w, axis=-1)
 
 
-def oja_table(flows: Paths, iterations: pd.DataFrame) -> pd.DataFrame:
-    """`iterations` holds the discrete methods' cosine curves. `x` is time or the iteration."""
-    times, target, attention, mapped, whitened, oja = flows
+def oja_table(flows: Flows, iterations: pd.DataFrame) -> pd.DataFrame:
+    """Return the figure's rows, in which `x` is the time or the iteration.
+
+    `iterations` holds the cosine curves of the methods that take discrete steps.
+    """
+    times, target, mu, mapped_mu, w, oja = flows
     curves = {
-        ("flows", "attention, μ"): absolute_cosine(attention, target),
-        ("flows", "attention, w"): absolute_cosine(mapped, target),
+        ("flows", "attention, μ"): absolute_cosine(mu, target),
+        ("flows", "attention, w"): absolute_cosine(mapped_mu, target),
         ("flows", "Oja's flow"): absolute_cosine(oja, target),
-        ("gap", "gap"): _gaps(mapped, whitened),
+        ("gap", "gap"): _relative_gaps(mapped_mu, w),
     }
     parts = [
         pd.DataFrame({"panel": panel, "method": method, "x": times, **quartiles(values, "y")})
         for (panel, method), values in curves.items()
     ]
-    stepped = iterations.rename(columns={"step": "x", "cosine": "y"})
-    return pd.concat([*parts, stepped.assign(panel="iterations")], ignore_index=True)
+    iteration_rows = iterations.rename(columns={"step": "x", "cosine": "y"})
+    return pd.concat([*parts, iteration_rows.assign(panel="iterations")], ignore_index=True)
 
 
-def oja_evidence(flows: Paths) -> pd.DataFrame:
-    """For each run, the largest relative gap, and the cosine between the two flows' ends."""
-    _, target, _, mapped, whitened, oja = flows
-    end = oja[-1] / np.linalg.norm(oja[-1], axis=-1, keepdims=True)
+def oja_evidence(flows: Flows) -> pd.DataFrame:
+    """Return each run's largest relative gap, and the cosine between the two flows' ends."""
+    _times, target, _mu, mapped_mu, w, oja = flows
+    oja_direction = oja[-1] / np.linalg.norm(oja[-1], axis=-1, keepdims=True)
     return pd.DataFrame(
         {
-            "gap": _gaps(mapped, whitened).max(0),
-            "cosine": absolute_cosine(mapped[-1], end),
+            "gap": _relative_gaps(mapped_mu, w).max(0),
+            "cosine": absolute_cosine(mapped_mu[-1], oja_direction),
             "null": random_cosine(target.shape[-1]),
         }
     )
 
 
 def measure(sources: list[Results], _settings: Settings) -> Findings:
-    (stored,) = sources
-    flows = stored.arrays("flows")["flows"]
-    return oja_table(flows, cosine_curves(stored.arrays("iterations"), ["method"])), oja_evidence(
-        flows
-    )
+    """Tabulate the flows and the discrete methods. The evidence is about the flows."""
+    (results,) = sources
+    flows = results.arrays("flows")["flows"]
+    iterations = cosine_curves(results.arrays("iterations"), ["method"])
+    return oja_table(flows, iterations), oja_evidence(flows)
 
 
 def draw(table: pd.DataFrame) -> Figure:
     figure, grid = panels(2, 3, height=4.6)
-    right = join_column(grid[2], grid[5])
-    for column, (panel, (title, label, styles)) in enumerate(PANELS.items()):
+    right = merge_last_column(grid[2], grid[5])
+    for column, (panel, styles) in enumerate(STYLES.items()):
         axes = CosineAxes(grid[column], grid[column + 3])
         curves = table[table["panel"] == panel].rename(columns={"y": "cosine"})
         for (method, rows), style in zip(curves.groupby("method", sort=False), styles, strict=True):
-            axes.band(rows, "x", str(method), **style)
-        axes.label(title, label, "" if column else "Absolute cosine with $u_1$")
-        axes.plain.set_xscale("log")
-        axes.plain.legend(loc="lower right")
+            axes.draw_band(rows, "x", str(method), **style)
+        ylabel = "Absolute cosine with $u_1$" if column == 0 else ""
+        axes.set_labels(TITLES[panel], X_LABELS[panel], ylabel)
+        axes.linear.set_xscale("log")
+        axes.linear.legend(loc="lower right")
     band(right, table[table["panel"] == "gap"], "x", "y", color=BLUE)
     right.axhline(EXACT, label="criterion", **THEORY)
     right.legend(loc="upper left", bbox_to_anchor=(0, 0.95))
@@ -114,6 +122,7 @@ def draw(table: pd.DataFrame) -> Figure:
 
 
 def oja_equivalence(runs: pd.DataFrame) -> Claim:
+    """Judge whether Σ^1/2 μ follows the paper's flow of w, and ends where Oja's flow does."""
     gap, cosine = median_interval(runs["gap"]), median_interval(runs["cosine"])
     return judged(
         "After a change of variables, the head's training follows a relative of Oja's rule, the "

@@ -4,8 +4,8 @@ The paper says that training one softmax attention head to reconstruct Gaussian 
 parameter μ towards u₁, the direction in which the tokens vary most. So the head performs principal
 component analysis without being told to.
 
-The absolute cosine between μ and u₁ during training. Top: on plain axes. Bottom: the same, with
-equal room for each further nine. Left: gradient descent (GD) on the infinite prompt's formula.
+The absolute cosine between μ and u₁ during training. Top: on linear axes. Bottom: the same, with
+0.9, 0.99 and 0.999 evenly spaced. Left: gradient descent (GD) on the infinite prompt's formula.
 Right: stochastic descent (SGD) on freshly sampled prompts, checked by GD on the exact finite-prompt
 risk from the same starts. Lines are medians and bands the middle half of the runs, each of which
 has its own covariance.
@@ -19,30 +19,32 @@ from attention_spectra.metrics.cosine import alignment_table, final_cosines
 from attention_spectra.metrics.recovery import recovery
 from attention_spectra.metrics.verdicts import Claim
 from attention_spectra.pca.results import Results
-from attention_spectra.plots.cosines import cosine_panels, training_axes
+from attention_spectra.plots.cosines import cosine_panels, finish_training_axes
 from attention_spectra.plots.theme import BLUE, GREEN, ORANGE
 
 
 def measure(sources: list[Results], _settings: Settings) -> Findings:
-    (stored,) = sources
-    paths = stored.arrays("softmax")
-    (sampled,) = (path for (method, _), path in paths.items() if method == "SGD")
+    """Tabulate the training curves. The evidence is each run's final cosines."""
+    (results,) = sources
+    paths = results.arrays("softmax")
+    (sampled,) = (path for (method, _case), path in paths.items() if method == "SGD")
     return alignment_table("softmax", paths), final_cosines(paths["GD", "L = ∞"], sampled)
 
 
 def draw(table: pd.DataFrame) -> Figure:
     figure, (left, right) = cosine_panels(2)
     infinite, finite = table[table["case"] == "L = ∞"], table[table["case"] != "L = ∞"]
-    left.band(infinite, "step", "GD on the closed form", color=BLUE)
-    sampled, exact = (finite[finite["method"] == method] for method in ("SGD", "GD"))
-    right.band(sampled, "step", "SGD on sampled prompts", color=ORANGE)
-    right.band(exact, "step", "GD on the exact risk", color=GREEN, linestyle="--")
-    training_axes(left, table, "Infinite prompt", "u_1")
-    training_axes(right, table, f"Finite prompt, {finite['case'].iloc[0]}", "")
+    left.draw_band(infinite, "step", "GD on the closed form", color=BLUE)
+    sampled, exact = finite[finite["method"] == "SGD"], finite[finite["method"] == "GD"]
+    right.draw_band(sampled, "step", "SGD on sampled prompts", color=ORANGE)
+    right.draw_band(exact, "step", "GD on the exact risk", color=GREEN, linestyle="--")
+    finish_training_axes(left, table, "Infinite prompt", "u_1")
+    finish_training_axes(right, table, f"Finite prompt, {finite['case'].iloc[0]}", "")
     return figure
 
 
 def softmax_recovers_pc(ends: pd.DataFrame) -> Claim:
+    """Judge from each run's final cosines whether a softmax head finds u_1."""
     return recovery(
         "a softmax attention head that is trained to reconstruct "
         "its tokens finds their first principal component",

@@ -6,8 +6,8 @@ prompts, and in dimensions up to about 100.
 The absolute cosine between the parameter μ and u₁ after a fixed number of steps. Left: stochastic
 descent (SGD) on prompts of each length. Right: gradient descent (GD) on the infinite softmax risk
 and on the linear risk with L = d, with the authors' scaling of λ and the step, which is capped
-where it would be unstable. Top: on a plain axis. Bottom: the same, with equal room for each further
-nine. Points are medians and bands the middle half of the runs, each with its own covariance.
+where it would be unstable. Top: on a linear axis. Bottom: the same, with 0.9, 0.99 and 0.999 evenly
+spaced. Points are medians and bands the middle half of the runs, each with its own covariance.
 """
 
 from collections.abc import Mapping
@@ -25,58 +25,64 @@ from attention_spectra.metrics.intervals import median_interval
 from attention_spectra.metrics.recovery import RECOVERED
 from attention_spectra.metrics.verdicts import Claim, Verdict
 from attention_spectra.pca.results import Results
-from attention_spectra.plots.cosines import cosine_panels, nines
+from attention_spectra.plots.cosines import cosine_panels, magnify
 from attention_spectra.plots.theme import BLUE, NULL, ORANGE
 
-PANELS = {
-    "length": ("SGD on sampled prompts", "Prompt length $L$"),
-    "dimension": ("GD on the closed forms", "Dimension $d$"),
+TITLES = {"length": "SGD on sampled prompts", "dimension": "GD on the closed forms"}
+X_LABELS = {"length": "Prompt length $L$", "dimension": "Dimension $d$"}
+HEAD_STYLES = {
+    "softmax": {"color": BLUE, "marker": "o"},
+    "linear": {"color": ORANGE, "marker": "s"},
 }
-HEADS = {"softmax": {"color": BLUE, "marker": "o"}, "linear": {"color": ORANGE, "marker": "s"}}
 
 
 def sweep_table(
     lengths: Mapping[Any, Trajectory], dimensions: Mapping[Any, Trajectory]
 ) -> pd.DataFrame:
-    """The last point of each curve. Keys are a head and the length or dimension."""
-    paths = {
-        (swept, *key): (steps[-1:], states[-1:], target)
-        for swept, sweep in (("length", lengths), ("dimension", dimensions))
-        for key, (steps, states, target) in sweep.items()
-    }
-    nulls = [random_cosine(states.shape[-1]) for _, states, _ in paths.values()]
-    return cosine_curves(paths, ["swept", "head", "size"]).assign(null=nulls)
+    """Return the final cosine of each training path, with a random direction's as `null`.
+
+    Both sweeps are keyed by the head, and by the prompt length or the dimension.
+    """
+    last_steps, nulls = {}, []
+    for swept, sweep in (("length", lengths), ("dimension", dimensions)):
+        for (head, size), (steps, states, target) in sweep.items():
+            last_steps[swept, head, size] = steps[-1:], states[-1:], target
+            nulls.append(random_cosine(states.shape[-1]))
+    return cosine_curves(last_steps, ["swept", "head", "size"]).assign(null=nulls)
 
 
 def sweep_ends(sweep: Mapping[Any, Trajectory]) -> pd.DataFrame:
-    """Each run's cosine before and after training, by head and dimension."""
+    """Return each run's cosine before and after training, by head and dimension."""
     parts = []
     for (head, dimension), path in sweep.items():
         untrained, cosine = end_cosines(path)
-        about = {"head": head, "dimension": dimension, "steps": path[0][-1]}
-        parts.append(pd.DataFrame({**about, "untrained": untrained, "cosine": cosine}))
+        steps, _states, _target = path
+        labels = {"head": head, "dimension": dimension, "steps": steps[-1]}
+        parts.append(pd.DataFrame({**labels, "untrained": untrained, "cosine": cosine}))
     return pd.concat(parts)
 
 
 def measure(sources: list[Results], _settings: Settings) -> Findings:
-    (stored,) = sources
-    lengths, dimensions = stored.arrays("lengths"), stored.arrays("dimensions")
+    """Tabulate both sweeps. The evidence comes from the sweep over dimensions."""
+    (results,) = sources
+    lengths, dimensions = results.arrays("lengths"), results.arrays("dimensions")
     return sweep_table(lengths, dimensions), sweep_ends(dimensions)
 
 
 def draw(table: pd.DataFrame) -> Figure:
-    figure, both = cosine_panels(2)
-    for axes, (swept, (title, label)) in zip(both, PANELS.items(), strict=True):
-        for head, style in HEADS.items():
+    figure, columns = cosine_panels(2)
+    for axes, swept in zip(columns, TITLES, strict=True):
+        for head, style in HEAD_STYLES.items():
             rows = table[(table["swept"] == swept) & (table["head"] == head)]
-            axes.band(rows, "size", head, **style)
-        axes.plain.plot(rows["size"], rows["null"], label="random direction", **NULL)
-        axes.magnified.plot(rows["size"], nines(rows["null"]), **NULL)
+            axes.draw_band(rows, "size", head, **style)
+        # The null depends on the dimension alone, so either head's rows give it.
+        axes.linear.plot(rows["size"], rows["null"], label="random direction", **NULL)
+        axes.magnified.plot(rows["size"], magnify(rows["null"]), **NULL)
         if swept == "dimension":
-            axes.criterion()
-        unit = "Final absolute cosine of $\\mu$ with $u_1$" if swept == "length" else ""
-        axes.label(title, label, unit, table["high"].max())
-        axes.plain.legend(loc="center right")
+            axes.draw_criterion()
+        ylabel = "Final absolute cosine of $\\mu$ with $u_1$" if swept == "length" else ""
+        axes.set_labels(TITLES[swept], X_LABELS[swept], ylabel, table["high"].max())
+        axes.linear.legend(loc="center right")
         axes.magnified.xaxis.set(
             major_locator=LogLocator(subs=(1, 2, 3, 5)),
             major_formatter=ScalarFormatter(),
@@ -86,7 +92,10 @@ def draw(table: pd.DataFrame) -> Figure:
 
 
 def recovery_across_dimensions(ends: pd.DataFrame) -> Claim:
-    """The measured value, the null and the control are those of the lowest median."""
+    """Judge whether both heads find u_1 in every dimension tried.
+
+    The measured value, the null and the control are those of the case with the lowest median.
+    """
     cases = ends.groupby(["head", "dimension"], sort=False)
     conditions = [
         over(

@@ -30,35 +30,40 @@ from attention_spectra.plots.landscapes import (
 )
 from attention_spectra.plots.theme import INK, panels
 
-ARRIVED, JUDGED_LENGTH = 0.01, 10_000
+# At this prompt length, the minimum must be within this relative distance of its limit.
+JUDGED_LENGTH = 10_000
+TOLERANCE = 0.01
 
 
 def _with_errors(points: pd.DataFrame) -> pd.DataFrame:
+    """Add a column `error`: a saddle's cosine with v, or else the distance from the formula."""
     return points.assign(error=points["distance"].where(points["axis"] <= 1, points["on_leading"]))
 
 
 def measure(sources: list[Results], _settings: Settings) -> Findings:
-    (stored,) = sources
-    points, minima = stored.table("wishart_points"), stored.table("wishart_minima")
+    """Tabulate the plane, the errors and the approach. The evidence is the points found."""
+    (results,) = sources
+    points, minima = results.table("wishart_points"), results.table("wishart_minima")
     errors = error_rows(_with_errors(points), "error")
-    table = pd.concat([stored.table("wishart_plane"), errors, approach_rows(minima)])
+    table = pd.concat([results.table("wishart_plane"), errors, approach_rows(minima)])
     return table, {"wishart-landscape": points, "wishart-limit": minima}
 
 
 def draw(table: pd.DataFrame) -> Figure:
     figure, (plane, errors, approach) = panels(1, 3, height=2.8, width_ratios=[4, 3, 3])
-    filled = draw_plane(plane, table, table["risk"].min())
-    figure.colorbar(filled, label="Risk / risk at the origin")
+    contours = draw_plane(plane, table, table["risk"].min())
+    figure.colorbar(contours, label="Risk / risk at the origin")
     plane.set(title=table["case"].iloc[0], xlabel="$\\mu$ along $v$", ylabel="$\\mu$ across $v$")
     draw_errors(errors, table, "Points found, L = ∞")
     draw_approach(approach, table)
-    approach.plot(JUDGED_LENGTH, ARRIVED, "+", color=INK, markersize=8)
+    approach.plot(JUDGED_LENGTH, TOLERANCE, "+", color=INK, markersize=8)
     landscape_legend(figure)
     return figure
 
 
 def wishart_landscape(points: pd.DataFrame) -> Claim:
-    found = exactly(
+    """Judge whether the minima lie along the spike v, and the saddles at right angles to it."""
+    as_stated = exactly(
         "in every run, the points found are of these kinds, and the minima's relative distance "
         "from their formula and the saddles' cosine with that direction are below 10⁻⁶",
         _with_errors(points),
@@ -68,28 +73,35 @@ def wishart_landscape(points: pd.DataFrame) -> Claim:
         "When each infinitely long prompt has its own random covariance, the head's error has "
         "minima only along the direction that they favour, and saddles at right angles to it"
     )
-    return judged(statement, found.interval, found)
+    return judged(statement, as_stated.interval, as_stated)
 
 
 def wishart_limit(minima: pd.DataFrame) -> Claim:
+    """Judge whether a finite prompt's minimum tends to the infinite prompt's."""
     distances = minima.pivot(index="run", columns="length", values="distance")
     shortest, longest = distances.columns[[0, -1]]
-    upto = distances.loc[:, :JUDGED_LENGTH]
-    slopes = every_run([log_log_slope(upto.columns, run) for run in upto.to_numpy()])
-    last, where = every_run(upto[JUDGED_LENGTH]), f"{JUDGED_LENGTH:,} tokens"
+    judged_range = distances.loc[:, :JUDGED_LENGTH]
+    slopes = every_run(
+        [log_log_slope(judged_range.columns, run) for run in judged_range.to_numpy()]
+    )
+    distance = every_run(distances[JUDGED_LENGTH])
+    tokens = f"{JUDGED_LENGTH:,} tokens"
     power = f"{slopes.estimate:.2f}".replace("-", "−")
     return judged(
         "When each prompt has its own random covariance, the best parameter for a finite prompt "
-        f"tends to that for an infinite one, and is within {ARRIVED:.0%} of it by {where}",
-        last,
-        under(f"their relative distance is below {ARRIVED} at {where}", last, ARRIVED),
+        f"tends to that for an infinite one, and is within {TOLERANCE:.0%} of it by {tokens}",
+        distance,
+        under(f"their relative distance is below {TOLERANCE} at {tokens}", distance, TOLERANCE),
         under(f"its log–log slope in the length, from {shortest} tokens, is below 0", slopes),
         control=compared(
-            f"prompt of {shortest} tokens", upto[shortest], upto[JUDGED_LENGTH], higher=False
+            f"prompt of {shortest} tokens",
+            distances[shortest],
+            distances[JUDGED_LENGTH],
+            higher=False,
         ),
         note=f"The distance goes as the length to the power {power}, and is "
         f"{distances[longest].median():.2g} at {longest:,} tokens. The paper states only the "
-        f"limit: the {ARRIVED:.0%} is our margin.",
+        f"limit: the {TOLERANCE:.0%} is our margin.",
     )
 
 
