@@ -363,7 +363,7 @@ def test_what_other_programs_write(path, text, expected):
     ("text", "message"),
     [
         (yed("standard"), "`directed: false`"),
-        ("*Vertices 3\n1 a\n2 b\n3 c\n*Edgeslist\n1 2 3\n2 3", r"one \*Edges"),
+        ("*Vertices 3\n1 a\n2 b\n3 c\n*Edgeslist\n1 2 3\n2 3", r"then \*Edges"),
         ("*Vertices 3\n1 a\n2 b\n3 a\n*Edges\n1 2\n2 3", "its own label"),
         ("%%MatrixMarket matrix array real general\n99999 99999\n1\n", "the limit"),
         ("%%MatrixMarket matrix coordinate pattern general\n2 3 1\n1 2\n", "must be square"),

@@ -6,8 +6,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from attention_spectra import InputError, load_samples
-from attention_spectra.readers import samples as samples_module
-from attention_spectra.readers import sheets
+from attention_spectra.readers import rows, sample_rows
 from attention_spectra.readers.numerals import read_number, read_numbers
 from attention_spectra.readers.samples import read_samples
 
@@ -139,7 +138,7 @@ def test_refusals_name_line_and_column(path, text, message):
 
 
 def test_rows_beyond_those_that_settle_the_layout(path, monkeypatch):
-    monkeypatch.setattr(samples_module, "HEAD_CELLS", 10)
+    monkeypatch.setattr(sample_rows, "HEAD_CELLS", 10)
     start = "x;y;z/" + "1;2;/" * 30
     assert read(path, start + "1.250;2,5;")[-1].tolist() == [1250, 2.5]
     with pytest.raises(InputError, match="no value for column 'z' in line 2"):
@@ -147,7 +146,7 @@ def test_rows_beyond_those_that_settle_the_layout(path, monkeypatch):
 
 
 def test_the_limit_on_values(path, monkeypatch):
-    monkeypatch.setattr(sheets, "MOST_CELLS", 5)
+    monkeypatch.setattr(rows, "MAX_CELLS", 5)
     with pytest.raises(InputError, match="over 5 values"):
         read(path, "1,2/3,4/5,7")
     np.save(path.with_suffix(".npy"), TABLE)

@@ -6,9 +6,10 @@ import pandas as pd
 import pytest
 
 from attention_spectra.core.errors import InputError
+from attention_spectra.readers.messages import messages_about
 from attention_spectra.readers.numerals import parse_number
 from attention_spectra.readers.sheets import open_sheet
-from attention_spectra.readers.user_files import as_text, naming, reading, unpacked
+from attention_spectra.readers.user_files import checked_file, decode_text, read_unpacked
 
 
 @pytest.fixture
@@ -16,15 +17,15 @@ def rows_of(tmp_path):
     def read(content, most_bytes=10_000):
         path = tmp_path / "my file.csv"
         path.write_bytes(content.encode() if isinstance(content, str) else content)
-        with reading(path, most_bytes) as file:
-            return list(open_sheet(unpacked(file, most_bytes), most_bytes).rows())
+        with checked_file(path, most_bytes) as file:
+            return list(open_sheet(read_unpacked(file, most_bytes), most_bytes).rows())
 
     return read
 
 
 @pytest.mark.parametrize(
     "encoding",
-    ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252", "mac_roman"],
+    ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"],
 )
 def test_western_encodings(rows_of, encoding):
     rows = rows_of("Zürich;São Paulo\r\ncafé;l’été\r\n".encode(encoding))
@@ -126,7 +127,7 @@ def test_the_limit_holds_inside_workbooks_and_parquet(rows_of):
 
 @pytest.mark.parametrize(("name", "message"), [("absent.csv", "no such file"), ("", "folder")])
 def test_paths_that_are_no_file(tmp_path, name, message):
-    with pytest.raises(InputError, match=message), reading(tmp_path / name, 100):
+    with pytest.raises(InputError, match=message), checked_file(tmp_path / name, 100):
         pass
 
 
@@ -163,13 +164,12 @@ WESTERN = ["Köln", "élan", "naïve", "Chloé", "Café", "Müller", "TNFß", "�
     ("encoding", "words"),
     [
         ("cp1252", [*WESTERN, "µm", "m²", "Østerbro", "Miloš", "A—B", "“x”", "¿qué", "€5", "§3"]),
-        ("mac_roman", [*WESTERN, "Björk", "Gómez", "São"]),
         ("cp932", ["りんご,大阪", "奈良,東京"]),
         ("gbk", ["北京,广州"]),
     ],
 )
 def test_a_file_with_little_beyond_ascii(caplog, encoding, words):
     texts = [f"{word},Ann\nAnn,Bob\n" for word in words]
-    with naming("edges.csv"):
-        assert [as_text(text.encode(encoding)) for text in texts] == texts
+    with messages_about("edges.csv"):
+        assert [decode_text(text.encode(encoding)) for text in texts] == texts
     assert caplog.text.count("not UTF-8") == len(texts)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from typing import NamedTuple
+
 import numpy as np
 import pandas as pd
 

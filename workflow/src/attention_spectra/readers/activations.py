@@ -1,7 +1,9 @@
-"""States that a model computed elsewhere: `activations` of tokens, or the `means` of words.
+"""Read hidden states that a user's model computed elsewhere.
 
-Beside them stand `words` or `nodes`, whose shape says how many walks and tokens there are. That
-settles what the states' axes mean.
+The file has an array `activations` with the state of each token, or `means` with each word's mean
+state. Beside it stands `words` with the tokens' text, or `nodes` with their indices in the graph.
+The shape of that second array says how many walks and tokens there are, which settles what the
+axes of the states mean.
 """
 
 import math
@@ -15,51 +17,69 @@ from attention_spectra.core.errors import InputError, listed
 from attention_spectra.core.imported import BLOCKS, Imported, Replicate
 from attention_spectra.graphs.graph import Graph
 from attention_spectra.graphs.vocabulary import plain_words
-from attention_spectra.readers.named_arrays import NamedArrays, how_to_save, named_arrays
+from attention_spectra.readers.messages import notify
+from attention_spectra.readers.named_arrays import (
+    FROM_GENERATE,
+    NamedArrays,
+    how_to_save,
+    open_arrays,
+)
 from attention_spectra.readers.npy import SavedArray
 from attention_spectra.readers.state_words import (
     NO_WORD,
     check_steps,
     checked_nodes,
-    nodes_of,
-    placed,
+    find_placement,
+    nodes_of_tokens,
 )
-from attention_spectra.readers.user_files import MEGABYTE, say
+from attention_spectra.readers.user_files import MEGABYTE
 
-MOST_VALUES = 1_000_000_000  # 4 GB as float32
-MOST_BYTES = 8 * MOST_VALUES + 100 * MEGABYTE
-MOST_TOKENS = 1_000_000
+MAX_VALUES = 1_000_000_000  # 4 GB as float32
+MAX_BYTES = 8 * MAX_VALUES + 100 * MEGABYTE
+MAX_TOKENS = 1_000_000
 
 
 def read_states(
     path: str | Path, graph: Graph, requested: Sequence[str] = (), layer: int | None = None
 ) -> Imported:
-    """The finite states of the graph's words. A negative `layer` counts from the last."""
+    """Return the states of the graph's words, which are the `requested` ones if there are any.
+
+    `layer` is the one that the user wants scored. A negative one counts from the last.
+    """
     words = plain_words(graph, requested)
-    with named_arrays(path, MOST_BYTES) as arrays:
-        kind = _first_of(arrays, path, "activations", "means")
-        key, walked = _first_of(arrays, path, "words", "nodes"), kind == "activations"
-        tokens, saved = _tokens(key, arrays[key]()), arrays[kind]()
-        _check_numbers(kind, saved)
-        depth, layers_first = _layers_in(kind, saved, key, *tokens.shape)
-        if layer is not None and not -depth <= layer < depth:
+    with open_arrays(path, MAX_BYTES) as arrays:
+        states_name = _first_present(arrays, path, "activations", "means")
+        tokens_name = _first_present(arrays, path, "words", "nodes")
+        are_walks = states_name == "activations"
+        tokens = _load_tokens(tokens_name, arrays[tokens_name]())
+        saved = arrays[states_name]()
+        _check_dtype_and_size(states_name, saved)
+        layers, layers_first = _find_layer_axis(states_name, saved, tokens_name, *tokens.shape)
+        if layer is not None and not -layers <= layer < layers:
             raise InputError(
-                f"its layers count from 0 to {depth - 1}, as they were saved: set "
+                f"its layers count from 0 to {layers - 1}, as they were saved: set "
                 f"`activations_layer` to one of those, not {layer}"
             )
-        if key == "nodes":
+        if tokens_name == "nodes":
             nodes = checked_nodes(tokens, len(words))
         else:
-            nodes = nodes_of(tokens.tolist(), words, walked)
-        leading = (depth, len(nodes)) if layers_first else (len(nodes), depth)
-        with np.errstate(over="ignore"):
+            nodes = nodes_of_tokens(tokens.tolist(), words, are_walks)
+
+        with np.errstate(over="ignore"):  # infinities are refused below, with their position
             states = saved.load().astype(np.float32, copy=False)
-        states = states.reshape(*leading, nodes.shape[1], -1).swapaxes(0, int(layers_first))
-        found = _walks(graph, words, nodes, states) if walked else _means(words, nodes, states)
-    return Imported(found, walked, None if layer is None else layer % depth)
+        walks, length = nodes.shape
+        if layers_first:
+            states = states.reshape(layers, walks, length, -1).swapaxes(0, 1)
+        else:
+            states = states.reshape(walks, layers, length, -1)
+        if are_walks:
+            replicates = _walk_replicates(graph, words, nodes, states)
+        else:
+            replicates = _mean_replicates(words, nodes, states)
+    return Imported(replicates, are_walks, None if layer is None else layer % layers)
 
 
-def _first_of(arrays: NamedArrays, path: str | Path, *names: str) -> str:
+def _first_present(arrays: NamedArrays, path: str | Path, *names: str) -> str:
     for name in names:
         if name in arrays:
             return name
@@ -69,107 +89,134 @@ def _first_of(arrays: NamedArrays, path: str | Path, *names: str) -> str:
     )
 
 
-def _tokens(key: str, saved: SavedArray) -> np.ndarray:
-    """(walk, token): strings, or node indices."""
-    if saved.size > MOST_TOKENS or saved.size * saved.dtype.itemsize > 400 * MEGABYTE:
-        raise InputError(f"`{key}` is too long: the limit is {MOST_TOKENS:,} words of one token")
+def _load_tokens(name: str, saved: SavedArray) -> np.ndarray:
+    """Return strings or node indices, in the shape (walk, token)."""
+    if saved.size > MAX_TOKENS or saved.size * saved.dtype.itemsize > 400 * MEGABYTE:
+        raise InputError(f"`{name}` is too long: the limit is {MAX_TOKENS:,} words of one token")
     shape = [length for length in saved.shape if length != 1]
     if len(shape) not in (1, 2) or not saved.size:
         raise InputError(
-            f"the shape of `{key}` is {saved.shape_text}: save a list with one word per token, or "
+            f"the shape of `{name}` is {saved.shape_text}: save a list with one word per token, or "
             "one such list for each walk"
         )
-    if saved.dtype.kind not in ("US" if key == "words" else "iu"):
+    if saved.dtype.kind not in ("US" if name == "words" else "iu"):  # strings, or integers
         fix = "each token's text, such as 'apple', as `words`, or its node's index as `nodes`"
-        raise InputError(f"`{key}` holds {saved.dtype} values: save {fix}")
+        raise InputError(f"`{name}` holds {saved.dtype} values: save {fix}")
     tokens = saved.load().reshape(-1, shape[-1])
     return np.char.decode(tokens, "utf-8") if tokens.dtype.kind == "S" else tokens
 
 
-def _check_numbers(kind: str, saved: SavedArray) -> None:
+def _check_dtype_and_size(name: str, saved: SavedArray) -> None:
     # NumPy has no bfloat16, so people save its bits as 16-bit whole numbers, or as raw bytes.
-    bits = saved.dtype.kind in "iuV" and saved.dtype.itemsize == 2
-    if bits or saved.dtype.kind not in "fiu":
-        held = "whole numbers, perhaps the bits of bfloat16" if bits else f"{saved.dtype} values"
-        raise InputError(f"`{kind}` holds {held}: convert them to float32 before saving")
-    if saved.size > MOST_VALUES:
+    if saved.dtype.kind in "iuV" and saved.dtype.itemsize == 2:
         raise InputError(
-            f"`{kind}` is {saved.shape_text}, and the limit is {MOST_VALUES:,} values: save "
+            f"`{name}` holds whole numbers, perhaps the bits of bfloat16: convert them to float32 "
+            "before saving"
+        )
+    if saved.dtype.kind not in "fiu":
+        raise InputError(
+            f"`{name}` holds {saved.dtype} values: convert them to float32 before saving"
+        )
+    if saved.size > MAX_VALUES:
+        raise InputError(
+            f"`{name}` is {saved.shape_text}, and the limit is {MAX_VALUES:,} values: save "
             "fewer layers"
         )
 
 
-def _layers_in(kind: str, saved: SavedArray, key: str, walks: int, tokens: int) -> tuple[int, bool]:
-    """How many there are, and whether their axis comes before that of the walks."""
-    shape, unit = saved.shape, "tokens" if kind == "activations" else "words"
+def _find_layer_axis(
+    name: str, saved: SavedArray, tokens_name: str, walks: int, tokens: int
+) -> tuple[int, bool]:
+    """Return the number of layers, and whether their axis comes before that of the walks."""
+    shape = saved.shape
     if len(shape) == 3 and shape[:2] == (tokens, 1):
         shape = (tokens, shape[2])
-    leading = [length for length in shape[:-2] if length != 1]  # as a batch of one has
-    form = f"{'walks × ' * (walks > 1)}{unit} × d"
-    fits = len(leading) <= 1 if walks == 1 else len(leading) <= 2 and walks in leading
+    if len(shape) == 5 and shape[-2] == 1:  # (step, layer, walk, 1, width)
+        raise InputError(f"`{name}` {FROM_GENERATE}")
+    unit = "tokens" if name == "activations" else "words"
+    axes = f"walks × {unit} × d" if walks > 1 else f"{unit} × d"
+    outer = [length for length in shape[:-2] if length != 1]  # a batch of one adds an axis of 1
+    fits = len(outer) <= 1 if walks == 1 else len(outer) <= 2 and walks in outer
     if len(shape) < 2 or not saved.size or not fits:
-        count = "one walk" if walks == 1 else f"{walks} walks"
+        count, fix = f"{walks} walks", f"save {axes} or layers × {axes}"
+        if walks == 1:
+            count = "one walk"
+            fix += f", or for several walks, `{tokens_name}` as walks × {unit}"
         raise InputError(
-            f"the shape of `{kind}` is {saved.shape_text}, and `{key}` has {count}: save {form} or "
-            f"layers × {form}" + f", or for several walks, `{key}` as walks × {unit}" * (walks == 1)
+            f"the shape of `{name}` is {saved.shape_text}, and `{tokens_name}` has {count}: {fix}"
         )
     if shape[-2] != tokens:
-        fix = f"save one word per state, as {form} or layers × {form}"
+        fix = f"save one word per state, as {axes} or layers × {axes}"
         if shape[-2] == tokens + 1:
-            start = "'<s>'" if key == "words" else "-1"
-            fix = f"if the first state is a BOS token's, drop it, or start `{key}` with {start}"
-        raise InputError(f"`{kind}` is {saved.shape_text}, but `{key}` has {tokens}: {fix}")
-    if leading == [walks, walks]:
-        say(f"`{kind}` is {saved.shape_text}, and is read as layers × {form}, not as walks first")
-    return math.prod(leading) // walks, walks == 1 or leading[-1] == walks
+            bos = "`words` with '<s>'" if tokens_name == "words" else "`nodes` with -1"
+            fix = f"if the first state is a BOS token's, drop it, or start {bos}"
+        raise InputError(f"`{name}` is {saved.shape_text}, but `{tokens_name}` has {tokens}: {fix}")
+    if outer == [walks, walks]:
+        notify(
+            f"`{name}` is {saved.shape_text}, and is read as layers × {axes}, not as walks first"
+        )
+    return math.prod(outer) // walks, walks == 1 or outer[-1] == walks
 
 
-def _kept(kind: str, states: Floats, positions: Ints, where: str) -> Floats:
-    """(layer, position, dimension). What is skipped, such as padding, need not be finite."""
-    adjoining = positions[-1] - positions[0] + 1 == len(positions)  # then no copy is made
-    kept = states[:, slice(positions[0], positions[-1] + 1) if adjoining else positions]
-    for layer, own in enumerate(kept):
-        if not (finite := np.isfinite(own).all(axis=1)).all():
-            raise InputError(
-                f"`{kind}` holds NaN or infinity at {where}layer {layer}, "
-                f"{'word' if kind == 'means' else 'token'} {positions[finite.argmin()]} (counting "
-                "from 0): run the model in float32 or bfloat16, since float16 overflows"
-            )
-    return kept
-
-
-def _walks(graph: Graph, words: tuple[str, ...], nodes: Ints, states: Floats) -> list[Replicate]:
-    lengths, fewest = (nodes != NO_WORD).sum(axis=1), max(2 * len(words), 2 * BLOCKS)
-    if (length := lengths.min()) < fewest:
+def _walk_replicates(
+    graph: Graph, words: tuple[str, ...], nodes: Ints, states: Floats
+) -> list[Replicate]:
+    """Keep the states of each walk's words, and cut all walks to the shortest one's length."""
+    lengths = (nodes != NO_WORD).sum(axis=1)
+    length, needed = lengths.min(), max(2 * len(words), 2 * BLOCKS)
+    if length < needed:
         raise InputError(
             f"{length} words are too few for a graph of {len(words)} nodes; save a walk "
-            f"of at least {fewest}, and better over {10 * len(words)}"
+            f"of at least {needed}, and better over {10 * len(words)}"
         )
     if length < lengths.max():
-        say(f"its walks have {length} to {lengths.max()} words, so the first {length} are used")
-    walks = []
-    for index, (row, own) in enumerate(zip(nodes, states, strict=True)):
-        positions = np.flatnonzero(row != NO_WORD)[:length]
-        kept = _kept("activations", own, positions, f"walk {index}, " * (len(nodes) > 1))
-        walks.append(Replicate(*placed(graph, words, row[positions]), kept))
-    if any(walk.words != words for walk in walks):
-        say("the words are placed on the nodes in the order of a walk's opening list")
-    check_steps(graph, [walk.nodes for walk in walks])
-    return walks
+        notify(f"its walks have {length} to {lengths.max()} words, so the first {length} are used")
+    replicates = []
+    for walk, walk_nodes in enumerate(nodes):
+        positions = np.flatnonzero(walk_nodes != NO_WORD)[:length]
+        placed_words, placed_nodes = find_placement(graph, words, walk_nodes[positions])
+        kept = _finite_states("activations", states, walk, positions)
+        replicates.append(Replicate(placed_words, placed_nodes, kept))
+    if any(replicate.words != words for replicate in replicates):
+        notify("the words are placed on the nodes in the order of a walk's opening list")
+    check_steps(graph, [replicate.nodes for replicate in replicates])
+    return replicates
 
 
-def _means(words: tuple[str, ...], nodes: Ints, states: Floats) -> list[Replicate]:
-    """A word that is not listed, or whose mean is NaN throughout, is missing."""
-    sets = []
-    for index, (row, own) in enumerate(zip(nodes, states, strict=True)):
-        if (times := np.bincount(row[row != NO_WORD], minlength=1)).max() > 1:
+def _mean_replicates(words: tuple[str, ...], nodes: Ints, states: Floats) -> list[Replicate]:
+    """Keep each walk's mean states. A word that is not listed, or is all NaN, counts as missing."""
+    replicates = []
+    for walk, walk_nodes in enumerate(nodes):
+        is_word = walk_nodes != NO_WORD
+        rows_per_word = np.bincount(walk_nodes[is_word], minlength=1)
+        if rows_per_word.max() > 1:
             raise InputError(
-                f"{words[times.argmax()]!r} has {times.max()} rows in `means`: save one for each "
-                "word, or name the array `activations` if it holds the states of single tokens"
+                f"{words[rows_per_word.argmax()]!r} has {rows_per_word.max()} rows in `means`: "
+                "save one for each word, or name the array `activations` if it holds the states "
+                "of single tokens"
             )
-        positions = np.flatnonzero((row != NO_WORD) & ~np.isnan(own).all(axis=(0, 2)))
+        positions = np.flatnonzero(is_word & ~np.isnan(states[walk]).all(axis=(0, 2)))
         if len(positions) < min(3, len(words)):
             raise InputError("`means` has fewer than three of the graph's words: save them all")
-        kept = _kept("means", own, positions, f"walk {index}, " * (len(nodes) > 1))
-        sets.append(Replicate(words, row[positions], kept))
-    return sets
+        kept = _finite_states("means", states, walk, positions)
+        replicates.append(Replicate(words, walk_nodes[positions], kept))
+    return replicates
+
+
+def _finite_states(name: str, states: Floats, walk: int, positions: Ints) -> Floats:
+    """Select (layer, position, width) from (walk, layer, token, width), and refuse NaN there."""
+    if positions[-1] - positions[0] + 1 == len(positions):
+        kept = states[walk][:, positions[0] : positions[-1] + 1]  # a slice makes no copy
+    else:
+        kept = states[walk][:, positions]
+    for layer, layer_states in enumerate(kept):
+        is_finite = np.isfinite(layer_states).all(axis=1)
+        if not is_finite.all():
+            which_walk = f"walk {walk}, " if len(states) > 1 else ""
+            unit = "word" if name == "means" else "token"
+            raise InputError(
+                f"`{name}` holds NaN or infinity at {which_walk}layer {layer}, {unit} "
+                f"{positions[is_finite.argmin()]} (counting from 0): run the model in float32 or "
+                "bfloat16, since float16 overflows"
+            )
+    return kept

@@ -1,4 +1,4 @@
-"""Users' NumPy files. The header is read first, so that nothing huge or pickled is loaded."""
+"""Read users' `.npy` arrays. The header is read first, so nothing huge or pickled is loaded."""
 
 import io
 import math
@@ -10,14 +10,17 @@ import numpy as np
 from numpy.lib import format as npy_format
 
 from attention_spectra.core.errors import InputError
-from attention_spectra.readers.sheets import check_cells
-from attention_spectra.readers.user_files import parsing
+from attention_spectra.readers.messages import parsing
+from attention_spectra.readers.rows import check_cell_count
 
 NPY_SIGNATURE = b"\x93NUMPY"
+REAL_KINDS = "fiub"  # NumPy's codes for floats, integers, unsigned integers and booleans
 
 
 @dataclass(frozen=True)
 class ArrayHeader:
+    """What is known of a saved array without loading its values."""
+
     shape: tuple[int, ...]
     dtype: np.dtype[Any]
 
@@ -27,19 +30,23 @@ class ArrayHeader:
 
     @property
     def shape_text(self) -> str:
+        """The shape as messages give it, such as "13 × 500 × 768"."""
         return " × ".join(map(str, self.shape)) or "a single value"
 
 
 @dataclass(frozen=True)
 class SavedArray(ArrayHeader):
+    """An array in a file. Its shape and type can be checked before `load()` reads its values."""
+
     load: Callable[[], np.ndarray]
 
 
 @parsing("as an array that NumPy saved")
 def read_header(file: IO[bytes]) -> ArrayHeader:
-    first = npy_format.read_magic(file) == (1, 0)
-    read = npy_format.read_array_header_1_0 if first else npy_format.read_array_header_2_0
-    shape, _, dtype = read(file)
+    if npy_format.read_magic(file) == (1, 0):
+        shape, _, dtype = npy_format.read_array_header_1_0(file)
+    else:
+        shape, _, dtype = npy_format.read_array_header_2_0(file)
     return ArrayHeader(shape, dtype)
 
 
@@ -48,13 +55,16 @@ def read_array(file: IO[bytes]) -> np.ndarray:
     return npy_format.read_array(file, allow_pickle=False)
 
 
-def read_matrix(content: bytes, shape: str) -> np.ndarray:
-    """Real numbers in rows and columns. `shape` says what those should be."""
+def read_matrix(content: bytes, axes: str) -> np.ndarray:
+    """Read a two-dimensional array of real numbers.
+
+    `axes`, such as "nodes × nodes", tells the user of any other array what to save instead.
+    """
     header = read_header(io.BytesIO(content))
-    if header.dtype.kind not in "fiub" or len(header.shape) != 2 or min(header.shape) <= 0:
+    if header.dtype.kind not in REAL_KINDS or len(header.shape) != 2 or min(header.shape) <= 0:
         raise InputError(
             f"the array holds {header.dtype} values and its shape is {header.shape_text}: save "
-            f"only numbers, as floats of the shape {shape}"
+            f"only numbers, as floats of the shape {axes}"
         )
-    check_cells(header.size)
+    check_cell_count(header.size)
     return read_array(io.BytesIO(content))

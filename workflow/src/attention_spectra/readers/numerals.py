@@ -1,4 +1,8 @@
-"""Numbers as people and spreadsheets write them: 1.5, 1,5, 1 234,5, −2e3, $1,200, 15%."""
+"""Parse numbers as people and spreadsheets write them: 1.5, 1,5, 1 234,5, −2e3, $1,200, 15%.
+
+A file has one decimal mark, "." or ",". `detect_decimal_mark` finds it, and `read_numbers` then
+reads each row's cells with it.
+"""
 
 import math
 import re
@@ -12,76 +16,113 @@ from babel.numbers import parse_decimal
 
 from attention_spectra.core.errors import InputError
 
-MISSING = re.compile(
-    r"|na|n/a|n\.a\.|[-+]?nan|<na>|null|none|nil|missing|[-–—?.]+|#n/a|#nv|#+|#[a-z/0]+[!?]",
+MAX_LENGTH = 400  # characters; the largest float has 309 digits
+
+_MISSING = re.compile(
+    r"|na|n/a|n\.a\.|[-+]?nan|<na>|null|none|nil|missing|[-–—?.]+|\*+"
+    r"|#n/a|#nv|#+|#[a-z/0]+[!?]",  # a spreadsheet's errors
     re.IGNORECASE,
 )
-_PARTS = re.compile(
-    r"([-+−–]|\((?=.*[.$€£¥].*\)$))?[$€£¥]? ?([\d.,][\d.,'’ eE+−-]*?) ?([$€£¥%]?)\)?"
+_NUMBER = re.compile(
+    r"(?P<sign>[-+−–]|\((?=.*[.$€£¥].*\)$))?"  # accountants write −1.5 as (1.5)
+    r"[$€£¥]? ?"
+    r"(?P<digits>[\d.,][\d.,'’ eE+−-]*?)"
+    r" ?(?P<unit>[$€£¥%]?)\)?"
 )
+# By decimal mark: the locales whose digit grouping is accepted (India has 1,23,456), and a table
+# that turns spaces and apostrophes into those locales' group separator.
 _LOCALES = {".": [Locale("en"), Locale("en", "IN")], ",": [Locale("de")]}
-_GROUPS = {".": str.maketrans(" '’−", ",,,-"), ",": str.maketrans(" '’−", "...-")}
+_TO_LOCALE = {".": str.maketrans(" '’−", ",,,-"), ",": str.maketrans(" '’−", "...-")}
 
 
-@lru_cache(maxsize=200_000)
-def parse_number(cell: str, mark: str) -> float | None:
-    """The cell's value where `mark` is the decimal mark, or None if it is no such number."""
-    cell = f"-{cell[:-1]}" if cell.endswith("-") else cell  # as ledgers write it
-    parts = _PARTS.fullmatch(unicodedata.normalize("NFKC", cell)) if len(cell) < 400 else None
-    if parts and cell.endswith(")") == (parts[1] == "("):
-        scale = (1 if parts[1] in (None, "+") else -1) * (100 if parts[3] == "%" else 1)
-        for locale in _LOCALES[mark]:
-            with suppress(ValueError, ArithmeticError):
-                digits = parts[2].translate(_GROUPS[mark])
-                return float(parse_decimal(digits, locale, strict=True)) / scale
-    return None
+def is_missing(cell: str) -> bool:
+    """Whether the cell is empty, or is a usual sign for no value, such as `NA`, `?` or `***`."""
+    return _MISSING.fullmatch(cell) is not None
 
 
 def is_number(cell: str) -> bool:
+    """Whether the cell is a number with either decimal mark."""
     return parse_number(cell, ".") is not None or parse_number(cell, ",") is not None
 
 
-def decimal_mark(cells: Iterable[tuple[int, str, str]], delimiter: str) -> str:
-    """The mark of the first (line, column, cell) that reads in one way only, as 1,234 does not."""
-    usual, other = ",." if delimiter == ";" else ".,"
-    doubt = None
-    for line, column, cell in (found for found in cells if "." in found[2] or "," in found[2]):
-        point, comma = parse_number(cell, "."), parse_number(cell, ",")
-        if (point is None) != (comma is None):
-            return "," if point is None else "."
-        if point is not None and other in cell:
-            doubt = doubt or f"line {line}, {column}: {cell!r} may be {point:g} or {comma:g}"
-    if doubt:
-        raise InputError(f"{doubt}: save it without thousands separators, or with one more decimal")
-    return usual
+@lru_cache(maxsize=200_000)
+def parse_number(cell: str, decimal_mark: str) -> float | None:
+    """Return the cell's value, or None if it is not a number with that decimal mark."""
+    if len(cell) >= MAX_LENGTH:
+        return None
+    if cell.endswith("-"):  # ledgers write −2.5 as 2.5-
+        cell = f"-{cell[:-1]}"
+    parts = _NUMBER.fullmatch(unicodedata.normalize("NFKC", cell))
+    if not parts or cell.endswith(")") != (parts["sign"] == "("):
+        return None
+    sign = 1 if parts["sign"] in (None, "+") else -1
+    divisor = 100 if parts["unit"] == "%" else 1
+    digits = parts["digits"].translate(_TO_LOCALE[decimal_mark])
+    for locale in _LOCALES[decimal_mark]:
+        with suppress(ValueError, ArithmeticError):
+            return sign * float(parse_decimal(digits, locale, strict=True)) / divisor
+    return None
 
 
-def read_numbers(cells: Sequence[str], mark: str, line: int, columns: Sequence[str]) -> list[float]:
-    """Finite numbers, or an error that names the line and the column."""
-    with suppress(ValueError):  # plain numbers, as nearly all are, take a twentieth of the time
-        plain = cells if mark == "." else [c.replace(".", "?").replace(",", ".") for c in cells]
-        if math.isfinite(sum(numbers := list(map(float, plain)))):
-            return numbers
-    return [read_number(cell, mark, line, name) for cell, name in zip(cells, columns, strict=True)]
+def detect_decimal_mark(cells: Iterable[tuple[int, str, str]], delimiter: str) -> str:
+    """Return the decimal mark of the first cell that is a number with only one of the two marks.
+
+    `cells` yields (line, the column's description, cell). If all are like `1,234`, which reads both
+    ways, the mark is the one usual with the delimiter, and cells with the other mark are refused.
+    """
+    usual_mark, other_mark = (",", ".") if delimiter == ";" else (".", ",")
+    ambiguity = None
+    for line, column, cell in cells:
+        if "." not in cell and "," not in cell:
+            continue
+        with_point, with_comma = parse_number(cell, "."), parse_number(cell, ",")
+        if (with_point is None) != (with_comma is None):
+            return "," if with_point is None else "."
+        if with_point is not None and other_mark in cell and not ambiguity:
+            ambiguity = f"line {line}, {column}: {cell!r} may be {with_point:g} or {with_comma:g}"
+    if ambiguity:
+        raise InputError(
+            f"{ambiguity}: save it without thousands separators, or with one more decimal"
+        )
+    return usual_mark
 
 
-def read_number(cell: str, mark: str, line: int, column: str) -> float:
-    value = parse_number(cell, mark)
+def read_numbers(
+    cells: Sequence[str], decimal_mark: str, line: int, columns: Sequence[str]
+) -> list[float]:
+    """Do what `read_number` does for a whole row, twenty times faster if its numbers are plain."""
+    joined = "".join(cells)
+    # float() would read 1_5 as 15, and would take the point in a German 1.250 for a decimal mark.
+    if "_" not in joined and (decimal_mark == "." or "." not in joined):
+        with_points = cells if decimal_mark == "." else [cell.replace(",", ".") for cell in cells]
+        with suppress(ValueError):
+            numbers = list(map(float, with_points))
+            if math.isfinite(sum(numbers)):
+                return numbers
+    return [
+        read_number(cell, decimal_mark, line, column)
+        for cell, column in zip(cells, columns, strict=True)
+    ]
+
+
+def read_number(cell: str, decimal_mark: str, line: int, column: str) -> float:
+    """Return a finite number, or raise an error that names the line and describes the column."""
+    value = parse_number(cell, decimal_mark)
     if value is not None and math.isfinite(value):
         return value
     if value is None and is_number(cell):
         raise InputError(
-            f"line {line}, {column}: {cell[:40]!r} does not fit the file's decimal mark {mark!r}: "
-            "write all numbers in one way"
+            f"line {line}, {column}: {cell[:40]!r} does not fit the file's decimal mark "
+            f"{decimal_mark!r}: write all numbers in one way"
         )
-    raise no_number(cell, f"line {line}", column)
+    raise not_a_number_error(cell, f"line {line}", column)
 
 
-def no_number(cell: str, row: str, column: str) -> InputError:
-    """The refusal of a value that is missing or not finite."""
-    if MISSING.fullmatch(cell):
-        found = f" (it holds {cell!r})" if cell else ""
-        return InputError(f"no value for {column} in {row}{found}: fill it in or drop the row")
+def not_a_number_error(cell: str, row: str, column: str) -> InputError:
+    """Return the error for a value that is missing, or is not a finite number."""
+    if is_missing(cell):
+        content = f" (it holds {cell!r})" if cell else ""
+        return InputError(f"no value for {column} in {row}{content}: fill it in or drop the row")
     return InputError(
         f"{row}, {column}: {cell[:40]!r} is not a finite number: correct or remove it"
     )

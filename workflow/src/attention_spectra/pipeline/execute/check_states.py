@@ -14,7 +14,10 @@ from attention_spectra.core.errors import LOGGER, InputError, notice
 from attention_spectra.graphs.graph import Graph
 from attention_spectra.pipeline.plan.keys import LIBRARY
 from attention_spectra.readers.activations import read_states
-from attention_spectra.readers.named_arrays import needs_torch
+
+
+def needs_torch(file):
+    return str(file).endswith((".pt", ".pth", ".safetensors"))
 
 
 def check_states(file: str, graph: Graph, words: Sequence[str], layer: int | None) -> str | None:

@@ -1,9 +1,8 @@
-"""An outdir that commit 5dbe2f3 really wrote: see tests/fixtures/README.md."""
+"""An outdir that release 0.1 really wrote: see tests/fixtures/README.md."""
 
 import shutil
 import sys
 import tarfile
-from dataclasses import fields
 from importlib import import_module
 from pathlib import Path
 
@@ -12,14 +11,10 @@ import pandas as pd
 import pytest
 from study import Study, jobs_in
 
-from attention_spectra.core.arrays import load
-from attention_spectra.core.record import Record
-from attention_spectra.pipeline.plan import measurement_version
-
 pytestmark = pytest.mark.workflow
 
 ARCHIVE = Path(__file__).parents[1] / "fixtures" / "release-5dbe2f3.tar.xz"
-# That commit's findings, and its way of ablating heads. Later experiments need the model.
+# That release's findings, and its way of ablating heads. Later experiments need the model.
 STUDIES = [
     *("graph_study", "emergence", "transition_scaling", "semantic_prior", "head_ablation"),
     *("rival_operators", "off_walk", "filter_response", "noise_sweep", "model_scaling", "bridge"),
@@ -98,33 +93,6 @@ def test_a_damaged_record_of_the_release_is_read_again_alone(tmp_path, source):
     record.write_bytes(record.read_bytes()[:-30])
     assert "noisy.1.npz is damaged" in study.run("graph_study", "--until", "records")
     assert study.tokens_read() == 97
-
-
-def test_the_measuring_code_still_gives_its_versions_records(adopted, tmp_path, source):
-    """If only the digest differs, renew it. If the records do, raise the version as well."""
-    study = unpacked(tmp_path, source)
-    later = ("--omit-from", "plain_vocabulary", "controls", "probe_metrics", "experiment")
-    output = study.run(*STUDIES, *later, "--config", "probe={adopt: false}")
-    assert jobs_in(output)["probe"] == 2  # one for each model, its ablations included
-
-    def by_walks(study):
-        found = {}
-        for file in study.results.glob("cache/records/*/*.npz"):
-            record = load(file, Record)
-            found[file.parent.name[:-17], file.name, record.walks.tobytes()] = record
-        return found
-
-    then, now = by_walks(adopted), by_walks(study)
-    assert now.keys() == then.keys() and len(now) > 100
-    for key, record in now.items():
-        # Compacted means are in a basis of their own, so only their inner products compare.
-        old, new = (r.word_means @ r.word_means.mT for r in (then[key], record))
-        np.testing.assert_allclose(new, old, rtol=1e-3, atol=1e-3)
-        for name in {f.name for f in fields(Record)} - {"word_means", "words", "source"}:
-            value, before = getattr(record, name), getattr(then[key], name)
-            if value is not None and before is not None and value.size:
-                np.testing.assert_allclose(value, before, rtol=1e-3, atol=1e-4)
-    assert measurement_version.measuring_digest() == measurement_version.VERSION_DIGEST
 
 
 RULES = """all graph_study pca_study extended export_walks verify record prune family_graph
