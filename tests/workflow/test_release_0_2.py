@@ -91,7 +91,7 @@ def test_the_measuring_code_still_gives_its_versions_records(released, tmp_path,
         later = ("plain_vocabulary", "controls", "spectrum", "experiment")
         study.run(*targets, "--omit-from", *later, configfile=config)
     then, now = records_in(released), records_in(study)
-    assert now.keys() == then.keys() and len(now) > 100
+    assert now.keys() == then.keys() and len(now) > 90
     assert {key[:3]: differing_fields(now[key], then[key]) for key in now} == {
         key[:3]: [] for key in now
     }

@@ -81,7 +81,7 @@ def _parse_pajek(text: str) -> Any:
         raise InputError("give each vertex its own label, and then *Edges, *Arcs or *Matrix")
     if any(part.is_directed() for part in parts):
         parts = [part.to_directed() for part in parts]
-    network = nx.MultiDiGraph(parts[0]) if parts[0].is_directed() else nx.MultiGraph(parts[0])
+    network: Any = nx.MultiDiGraph(parts[0]) if parts[0].is_directed() else nx.MultiGraph(parts[0])
     for part in parts[1:]:
         network.add_edges_from(part.edges(data=True))
     return network

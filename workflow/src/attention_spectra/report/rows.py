@@ -83,7 +83,8 @@ def gather_claims(sections: Sequence[Mapping[str, Any]], folders: Sequence[Path]
     rows = []
     for section, folder in zip(sections, folders, strict=True):
         claims = read_table(folder / "claims.tsv").astype({"case": object}).fillna({"case": ""})
-        for claim in claims.to_dict("records"):
+        for record in claims.to_dict("records"):
+            claim = {str(column): value for column, value in record.items()}
             subject = ": ".join(part for part in (section["subject"], claim["case"]) if part)
             origin = {"study": section["study"], "section": section["subject"], "subject": subject}
             rows.append({**origin, **claim})

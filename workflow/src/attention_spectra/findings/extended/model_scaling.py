@@ -29,7 +29,7 @@ from attention_spectra.metrics.predictions import (
     denoising_evidence,
     window_accuracy,
 )
-from attention_spectra.metrics.verdicts import Cases
+from attention_spectra.metrics.verdicts import Cases, Claim
 from attention_spectra.plots.lines import draw_points, draw_replicates, point_style, shared_legend
 from attention_spectra.plots.theme import NULL, literal, panels
 

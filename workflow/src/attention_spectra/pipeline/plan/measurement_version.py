@@ -14,7 +14,7 @@ from attention_spectra.core.digests import digest
 from attention_spectra.pipeline.plan.keys import LIBRARY, code_closure, source_code
 
 VERSION = "2"
-VERSION_DIGEST = "9af5489a08d6cbeb"
+VERSION_DIGEST = "0bebc5728f4a0e95"
 RELEASE = "5dbe2f3"  # the version of records in that commit's layout
 EARLIER_VERSIONS = ("1", RELEASE)
 
