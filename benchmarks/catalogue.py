@@ -91,7 +91,7 @@ def _pipeline(options: Namespace, scratch: Path) -> Iterator[Benchmark]:
 
     outdir = options.keep or scratch / "snakemake"
     ours = side("fresh", outdir)
-    theirs = side("one_process", scratch / "direct", like=str(outdir.resolve()))
+    theirs = side("one_process", scratch / "direct")
     yield Benchmark("pipeline-overhead", "its scripts in one process", ours, theirs, ("seconds",))
     ours = side("idle", outdir, patience=5)
     theirs = Side("benchmarks.pipeline:empty", {"folder": str(scratch)}, patience=5)

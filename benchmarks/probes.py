@@ -96,7 +96,8 @@ def _baseline(
 ) -> Work:
     torch.set_grad_enabled(False)
     if device.type == "cuda":  # as in the probe, so that neither side needs a C compiler
-        torch.backends.python_native.triton.disable()
+        backends: Any = torch.backends.python_native
+        backends.triton.disable()
     run(_reader(tokenizer, WARM_UP_TOKENS, device))
     reader = _reader(tokenizer, tokens, device)
 

@@ -3,6 +3,7 @@ models: [HuggingFaceTB/SmolLM2-360M]
 graphs: [grid-4x4]
 data: []
 columns: []
+header: auto
 missing: refuse
 standardise: false
 activations: []
@@ -23,6 +24,7 @@ walk:
   weighting: stationary
   weight: auto
   directed: auto
+  component: refuse
   kind: simple
   file: none
 

@@ -29,7 +29,10 @@ from attention_spectra.graphs.designs import off_walk as appended
 from attention_spectra.graphs.graph import Graph
 from attention_spectra.graphs.trials import study_trials
 from attention_spectra.graphs.vocabulary import Vocabulary
-from attention_spectra.pipeline.execute.interventions import changed_trials
+from attention_spectra.pipeline.execute.interventions import intervened_trials
+from attention_spectra.pipeline.params.models import (
+    HeadAblations,
+)
 from attention_spectra.synthetic.controls import control_record
 
 claims = claims_of("extended")
@@ -192,26 +195,26 @@ def test_breaks_are_compared_only_where_there_are_transitions(tmp_path, bent):
     assert not bent or claim.measured.estimate == pytest.approx(1, abs=0.15)
 
 
-def changes(**settings):
+def interventions_of(ablations):
     record = control_record(GRID, trials_of(GRID, "clean", 1, 50)[0], 0)
     shares = np.zeros((3, 2, 3, 3))
     shares[0, 0, 1, 1], shares[1:, 1, 2, 1], shares[1:, 0, 0, 1] = 1, 0.2, 0.1
     intact = [replace(record, attention_share=share) for share in shares]
-    trials = changed_trials(GRID, trials_of(GRID, "clean", 1, 50), intact, {"seed": 0, **settings})
-    return {trial.condition: trial.silenced for trial in trials}
+    trials = intervened_trials(GRID, trials_of(GRID, "clean", 1, 50), intact, ablations)
+    return {trial.condition: trial.intervention for trial in trials}
 
 
 def test_heads_are_ranked_without_the_placements_own_walk():
-    silenced = changes(change="heads", counts=[1, 2])
-    assert silenced["neighbour-2"]["heads"] == [(1, 2), (0, 0)]
-    assert len(set(silenced["random-2"]["heads"])) == 2
-    assert (silenced["induction-2"]["top"], silenced["induction-2"]["count"]) == ("induction", 2)
+    ablated = interventions_of(HeadAblations([1, 2], [], to_mean=False, seed=0))
+    assert ablated["neighbour-2"].heads == [(1, 2), (0, 0)]
+    assert len(set(ablated["random-2"].heads)) == 2
+    assert (ablated["induction-2"].score, ablated["induction-2"].count) == ("induction", 2)
 
 
 def test_a_share_of_heads_goes_to_its_means_beside_others_of_the_same_blocks():
-    silenced = changes(change="heads", counts=[], shares=[1 / 3], to_mean=True)
-    assert len(silenced) == 6 and all(change["to_mean"] for change in silenced.values())
-    top, like = (silenced[f"{kind}-2"]["heads"] for kind in ("neighbour", "like_neighbour"))
+    ablated = interventions_of(HeadAblations([], [1 / 3], to_mean=True, seed=0))
+    assert len(ablated) == 6 and all(ablation.to_mean for ablation in ablated.values())
+    top, like = (ablated[f"{kind}-2"].heads for kind in ("neighbour", "like_neighbour"))
     assert [block for block, _ in like] == [1, 0] and not {*top} & {*like}
 
 

@@ -16,10 +16,16 @@ from attention_spectra import InputError, findings
 from attention_spectra.core.tsv import read_table
 from attention_spectra.findings.form import drawn, load_finding, tabulate
 from attention_spectra.pca.results import Results, save_results
-from attention_spectra.pipeline.execute.check_files import check_job
+from attention_spectra.pipeline.execute.job_checks import JobChecks
+from attention_spectra.pipeline.execute.task import Workspace
 from attention_spectra.pipeline.plan import graph_study as graph
 from attention_spectra.pipeline.plan.run import plan_run
 from attention_spectra.pipeline.plan.sections import built_in_findings
+from attention_spectra.pipeline.plan.targets import (
+    check_finding_names,
+    check_targets,
+    finding_names,
+)
 
 EXAMPLE = manuals_finding()
 
@@ -27,24 +33,24 @@ EXAMPLE = manuals_finding()
 def checked(tmp_path, text, name="mine.py", **config):
     (tmp_path / name).write_bytes(text if isinstance(text, bytes) else text.encode())
     run = plan_run({"findings": str(tmp_path / name), **config}, CHECKOUT)
-    (section,) = (section for section in run.sections if section.heading == "own")
-    check_job(section.tables.stage, section.tables.settings)
+    (section,) = (section for section in run.sections if section.chapter == "own")
+    JobChecks(Workspace(tmp_path), dry_run=True).check(section.tables)
     return section
 
 
 def test_every_finding_is_planned_and_has_a_name_of_its_own():
     run = plan_run({"data": __file__, "models": ["a/b@step1", "a/b@step2"]}, CHECKOUT)
-    assert sorted(run.findings) == built_in_findings()
+    assert sorted(finding_names(run.sections)) == built_in_findings()
 
 
 def test_a_misspelt_name_is_refused_in_the_plan_and_as_a_target(monkeypatch):
     run = plan_run({}, CHECKOUT)
-    run.check_targets(["all", "results/claims.tsv"], ["all"])
+    check_targets(["all", "results/claims.tsv"], ["all"], run.sections)
     with pytest.raises(InputError, match="no target `geomtry`: did you mean `geometry`"):
-        run.check_targets(["geomtry"], ["all"])
+        check_targets(["geomtry"], ["all"], run.sections)
     with pytest.raises(InputError, match="`data_alignment` has no subject"):
-        run.check_targets(["data_alignment"], ["all"])
-    monkeypatch.setitem(graph.KINDS, "synthetic", ("synthetic_metrics", ["enrgy"], []))
+        check_targets(["data_alignment"], ["all"], run.sections)
+    monkeypatch.setitem(graph.SUBJECT_KINDS, "synthetic", ("synthetic_metrics", ["enrgy"], []))
     with pytest.raises(InputError, match="`enrgy`: did you mean `energy`"):
         plan_run({}, CHECKOUT)
 
@@ -52,13 +58,13 @@ def test_a_misspelt_name_is_refused_in_the_plan_and_as_a_target(monkeypatch):
 def test_a_finding_cannot_take_a_rules_name(tmp_path):
     (file := tmp_path / "spectrum.py").write_text(EXAMPLE)
     with pytest.raises(InputError, match=r"spectrum\.py is named like one of the rules"):
-        plan_run({"findings": str(file)}, CHECKOUT).check_finding_names(["all", "spectrum"])
+        check_finding_names(plan_run({"findings": str(file)}, CHECKOUT).sections, ["spectrum"])
 
 
 def test_a_findings_target_asks_for_no_other_experiments_walks():
     run = plan_run({"outdir": "absent"}, CHECKOUT, ["off_walk"])
     assert [section.folder for section in run.reported] == ["extended/off_walk"]
-    assert len(run.passes.unread(run.pending(["off_walk"]))) == 1
+    assert [job.rule for job in run.pending(["off_walk"])].count("records") == 1
 
 
 def test_the_manuals_example_imports_only_public_names():

@@ -11,7 +11,7 @@ from tiny_models import tiny_model, tiny_tokenizer
 
 from attention_spectra import load_graph, spectrum
 from attention_spectra.core.imported import record_of_states
-from attention_spectra.llm.trials import Reader
+from attention_spectra.llm.trials import TrialRunner
 from attention_spectra.metrics.subject import Subject
 from attention_spectra.synthetic.controls import control_record
 
@@ -96,9 +96,9 @@ def test_an_echo_of_many_words_does_not_pass_for_a_stored_graph(subject):
 def test_a_transformer_that_sees_only_the_previous_token_passes_no_claim_of_mechanism():
     sizes = {"num_key_value_heads": 4, "hidden_size": 64, "initializer_range": 0.05}
     model = tiny_model("mistral", sliding_window=2, **sizes)
-    reader = Reader(model, tiny_tokenizer(GRID.words))
+    runner = TrialRunner(model, tiny_tokenizer(GRID.words))
     clean, shuffled = (
-        [reader.read(GRID, t) for t in trials_of(GRID, c, 6, 400)] for c in ("clean", "shuffled")
+        [runner.run(GRID, t) for t in trials_of(GRID, c, 6, 400)] for c in ("clean", "shuffled")
     )
     echo = Subject(GRID, spectrum(GRID), clean, shuffled)
     theory = judge("block_theory", "theory-predicts-blocks", echo)

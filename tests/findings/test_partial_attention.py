@@ -13,9 +13,14 @@ from attention_spectra.core.tsv import read_table
 from attention_spectra.findings.form import drawn, load_finding, tabulate
 from attention_spectra.findings.graph.block_budget import part_gains
 from attention_spectra.findings.sources import Source
-from attention_spectra.llm.trials import Reader
+from attention_spectra.llm.trials import TrialRunner
 from attention_spectra.metrics.energy import low_log_odds, mode_power
-from attention_spectra.pipeline.execute.interventions import changed_trials
+from attention_spectra.pipeline.execute.interventions import intervened_trials
+from attention_spectra.pipeline.params.models import (
+    AttentionSubstitutions,
+    HeadAblations,
+    ModeRemovals,
+)
 from attention_spectra.pipeline.plan.keys import LIBRARY
 
 pytestmark = pytest.mark.slow
@@ -38,13 +43,16 @@ SAID = {
 @cache
 def source_of(model, folder):
     family, settings = MODELS[model]
-    reader = Reader(tiny_model(family, **settings), tiny_tokenizer(GRAPH.words))
+    runner = TrialRunner(tiny_model(family, **settings), tiny_tokenizer(GRAPH.words))
     clean, shuffled = (trials_of(GRAPH, name, 2, 96) for name in ("clean", "shuffled"))
-    records = {trial: reader.read(GRAPH, trial) for trial in (*clean, *shuffled)}
-    for change in ("heads", "attention", "modes"):
-        asked = {"change": change, "seed": 0, "counts": [5], "to_mean": True}
-        for trial in changed_trials(GRAPH, clean, [records[own] for own in clean], asked):
-            records[trial] = reader.read(GRAPH, trial)
+    records = {trial: runner.run(GRAPH, trial) for trial in (*clean, *shuffled)}
+    for interventions in (
+        HeadAblations([5], [], True, 0),
+        AttentionSubstitutions(),
+        ModeRemovals(0),
+    ):
+        for trial in intervened_trials(GRAPH, clean, [records[t] for t in clean], interventions):
+            records[trial] = runner.run(GRAPH, trial)
     (folder / model).mkdir()
     for trial, record in records.items():
         record.save(folder / model / trial.file_name)
@@ -84,13 +92,13 @@ def test_a_hybrids_parts_add_up_to_the_whole_models_gain(folder):
 )
 def test_the_papers_attention_is_not_put_in_between_separators(tmp_path, prompt, defined):
     tokenizer = byte_level_tokenizer(GRAPH.words)
-    reader = Reader(tiny_model(vocabulary=len(tokenizer)), tokenizer)
+    runner = TrialRunner(tiny_model(vocabulary=len(tokenizer)), tokenizer)
     clean = [replace(trial, prompt=prompt) for trial in trials_of(GRAPH, "clean", 2, 48)]
-    intact = [reader.read(GRAPH, trial) for trial in clean]
-    changed = changed_trials(GRAPH, clean, intact, {"change": "attention"})
+    intact = [runner.run(GRAPH, trial) for trial in clean]
+    changed = intervened_trials(GRAPH, clean, intact, AttentionSubstitutions())
     assert bool(changed) == defined
     for trial in (*clean, *changed):
-        reader.read(GRAPH, trial).save(tmp_path / trial.file_name)
+        runner.run(GRAPH, trial).save(tmp_path / trial.file_name)
     finding = load_finding(LIBRARY / "findings" / "extended" / "ideal_attention.py")
     tabulate({"ideal": finding}, [Source("", 1, "ring", GRAPH, [], [tmp_path], 0)], {}, tmp_path)
     claims = read_table(tmp_path / "claims.tsv")

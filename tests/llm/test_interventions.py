@@ -7,6 +7,11 @@ from eager_oracle import KITE, WORDS, any_walks
 from tiny_models import byte_level_tokenizer, tiny_model, tiny_tokenizer
 
 from attention_spectra import load_graph, probe, random_walk, spectrum
+from attention_spectra.core.interventions import (
+    AblateHeads,
+    RemoveModes,
+    SubstituteAttention,
+)
 from attention_spectra.core.trial import Trial
 from attention_spectra.graphs.trials import NO_SAMPLE
 from attention_spectra.llm.ablation import matched_heads
@@ -15,7 +20,7 @@ from attention_spectra.llm.engine.kernels import Typing, Visibility
 from attention_spectra.llm.heads import ablated, output_projection
 from attention_spectra.llm.interventions import mode_directions, papers_attention
 from attention_spectra.llm.measures.shares import node_relations
-from attention_spectra.llm.trials import Reader
+from attention_spectra.llm.trials import TrialRunner
 from attention_spectra.metrics.energy import mode_power
 
 GRID = load_graph("grid-4x4")
@@ -49,11 +54,13 @@ def read(change, model=None):
     model = model or tiny_model(vocabulary=19, context=1024)
     walk = random_walk(GRID, 600, 0)
     trial = Trial("", 0, GRID.words, walk[None], np.array([[0, 300], [300, 600]]), NO_SAMPLE)
-    return Reader(model, tiny_tokenizer(GRID.words)).read(GRID, replace(trial, silenced=change))
+    return TrialRunner(model, tiny_tokenizer(GRID.words)).run(
+        GRID, replace(trial, intervention=change)
+    )
 
 
 def test_a_substitute_changes_its_blocks_and_no_earlier_ones():
-    intact, changed = read(None), read({"first": 1, "shares": [[[0.1, 0.8, 0.1]] * 4]})
+    intact, changed = read(None), read(SubstituteAttention(1, [[[0.1, 0.8, 0.1]] * 4], True))
     np.testing.assert_allclose(changed.word_means[:2], intact.word_means[:2], atol=1e-5)
     assert np.abs(changed.word_means[2] - intact.word_means[2]).max() > 0.1
 
@@ -89,24 +96,22 @@ def test_removing_a_modes_directions_removes_its_power_and_spares_the_others(kin
 def test_modes_are_removed_in_a_running_model_by_another_walks_directions():
     model, modes = tiny_model(vocabulary=19, context=1024), spectrum(GRID)
     model.model.embed_tokens.weight.data *= 30  # so that two walks agree on the words' means
-    intact, without = (read(c, model) for c in (None, {"modes": "low", "layer": 1, "seed": 5}))
+    intact, without = (read(c, model) for c in (None, RemoveModes("low", 1, 5)))
     before, after = (mode_power(r.word_means[1, -1], modes) for r in (intact, without))
     assert 0 < after[modes.low].sum() < 0.02 * before[modes.low].sum()
     assert after[modes.high].sum() > 0.7 * before[modes.high].sum()
 
 
-@pytest.mark.parametrize(
-    "change", [{"heads": [(0, 2)], "to_mean": True}, {"modes": "low", "layer": 1, "seed": 5}]
-)
+@pytest.mark.parametrize("change", [AblateHeads([(0, 2)], to_mean=True), RemoveModes("low", 1, 5)])
 def test_a_change_begins_after_a_chats_header(change):
     tokenizer, seen = byte_level_tokenizer(GRID.words), []
     model, walk = tiny_model(vocabulary=len(tokenizer)), random_walk(GRID, 100, 0)
     trial = Trial("", 0, GRID.words, walk[None], np.array([[0, 100]]), NO_SAMPLE)
     model.model.layers[1].register_forward_pre_hook(lambda _, x: seen.append(x[0][0].clone()))
     states = []
-    for silenced in (None, change):
-        asked = replace(trial, silenced=silenced, prompt={"chat": True})
-        first = Reader(model, tokenizer).read(GRID, asked).word_tokens[0, 0]
+    for intervention in (None, change):
+        asked = replace(trial, intervention=intervention, prompt={"chat": True})
+        first = TrialRunner(model, tokenizer).run(GRID, asked).word_tokens[0, 0]
         states.append(seen[-1])
     moved = (states[1] - states[0]).norm(dim=1) > 1e-3
     assert first > 20 and not moved[: first - 1].any() and moved[first:].all()

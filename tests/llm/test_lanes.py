@@ -9,20 +9,25 @@ import torch
 from tiny_models import tiny_model, tiny_tokenizer
 
 from attention_spectra import InputError, load_graph, random_walk
+from attention_spectra.core.interventions import (
+    AblateHeads,
+    RemoveModes,
+    SubstituteAttention,
+)
 from attention_spectra.core.trial import Trial
 from attention_spectra.graphs.trials import NO_SAMPLE
 from attention_spectra.llm.engine.anatomy import TESTED_FAMILIES
-from attention_spectra.llm.engine.lanes import MOST_TOKENS, in_lanes
-from attention_spectra.llm.trials import Reader
+from attention_spectra.llm.engine.lanes import MAX_TOKENS, in_lanes
+from attention_spectra.llm.trials import TrialRunner
 
 GRID = load_graph("grid-4x4")
 CHANGES = (
     None,
-    {"heads": [[0, 1]], "to_mean": True},
-    {"first": 1, "shares": [[[0.1, 0.8, 0.1]] * 4]},
+    AblateHeads([[0, 1]], to_mean=True),
+    SubstituteAttention(1, [[[0.1, 0.8, 0.1]] * 4], True),
     None,
-    {"modes": "low", "layer": 1, "seed": 0},
-    {"modes": "high", "layer": 1, "seed": 0},
+    RemoveModes("low", 1, 0),
+    RemoveModes("high", 1, 0),
 )
 
 
@@ -34,8 +39,8 @@ def two_threads():
     torch.set_num_threads(before)
 
 
-def reader(family="llama"):
-    return Reader(tiny_model(family, vocabulary=19, context=1024), tiny_tokenizer(GRID.words))
+def runner_of(family="llama"):
+    return TrialRunner(tiny_model(family, vocabulary=19, context=1024), tiny_tokenizer(GRID.words))
 
 
 def trial(seed, length=300):
@@ -45,16 +50,16 @@ def trial(seed, length=300):
 
 @pytest.mark.parametrize("family", sorted(TESTED_FAMILIES))
 def test_passes_that_meet_give_the_records_of_passes_in_turn(family):
-    trials = {str(i): replace(trial(i), silenced=change) for i, change in enumerate(CHANGES)}
+    trials = {str(i): replace(trial(i), intervention=change) for i, change in enumerate(CHANGES)}
     found, both = {}, Barrier(2, timeout=60)
 
-    def work(own, key, asked):
+    def work(runner, key, asked):
         both.wait()
-        found[key] = own.read(GRID, asked)
+        found[key] = runner.run(GRID, asked)
 
-    assert len(list(in_lanes(work, reader(family), trials))) == len(trials)
+    assert len(list(in_lanes(work, runner_of(family), trials))) == len(trials)
     for key, asked in trials.items():
-        expected = reader(family).read(GRID, asked)
+        expected = runner_of(family).run(GRID, asked)
         for name in ("word_means", "neighbour_probability", "attention_share", "block_power"):
             ours, theirs = getattr(found[key], name), getattr(expected, name)
             if ours is not None or theirs is not None:
@@ -64,12 +69,12 @@ def test_passes_that_meet_give_the_records_of_passes_in_turn(family):
 def test_the_lanes_share_weights_and_threads_but_no_module():
     models, threads, both = [], [], Barrier(2, timeout=60)
 
-    def work(own, *_):
+    def work(runner, *_):
         both.wait()
-        models.append(own.model)
+        models.append(runner.model)
         threads.append(torch.get_num_threads())
 
-    list(in_lanes(work, reader(), {"a": trial(0), "b": trial(1)}))
+    list(in_lanes(work, runner_of(), {"a": trial(0), "b": trial(1)}))
     first, second = models
     assert set(first.parameters()) == set(second.parameters())
     assert not set(first.modules()) & set(second.modules())
@@ -80,13 +85,13 @@ def test_the_lanes_share_weights_and_threads_but_no_module():
     ("family", "length", "quantised", "threads"),
     [
         ("llama", 300, False, 1),
-        ("llama", MOST_TOKENS + 1, False, 2),
+        ("llama", MAX_TOKENS + 1, False, 2),
         ("llama", 300, True, 2),
         ("granite", 300, False, 2),
     ],
 )
 def test_the_threads_of_a_trial_do_not_depend_on_its_company(family, length, quantised, threads):
-    given, seen = reader(family), []
+    given, seen = runner_of(family), []
     if quantised:
         given.model.config.quantization_config = {}
     for count in (1, 3):
@@ -95,10 +100,10 @@ def test_the_threads_of_a_trial_do_not_depend_on_its_company(family, length, qua
     assert seen == [threads] * 4
 
 
-def test_a_lanes_refusal_ends_the_reading():
+def test_a_lanes_refusal_ends_the_run():
     def work(*_):
         raise InputError("walk: too long")
 
     with pytest.raises(InputError, match="too long"):
-        list(in_lanes(work, reader(), {"a": trial(0), "b": trial(1)}))
+        list(in_lanes(work, runner_of(), {"a": trial(0), "b": trial(1)}))
     assert torch.get_num_threads() == 2

@@ -28,7 +28,6 @@ from transformers import AutoConfig, AutoTokenizer
 from attention_spectra import probe
 from attention_spectra.compat.descriptions_0_2 import with_opening_length
 from attention_spectra.core.errors import InputError
-from attention_spectra.core.prompt import Prompt
 from attention_spectra.llm.models import building, hub
 from attention_spectra.llm.models.loading import load_model, load_tokenizer
 from attention_spectra.llm.models.source import (
@@ -37,8 +36,10 @@ from attention_spectra.llm.models.source import (
     resolve_model,
 )
 from attention_spectra.llm.models.tokenizer import read_tokenizer
-from attention_spectra.llm.stored import Speller
 from attention_spectra.llm.text.tokens import token_ids
+from attention_spectra.pipeline.cache.models import StoredModel
+from attention_spectra.pipeline.execute.task import Workspace
+from attention_spectra.pipeline.params.models import ModelParams
 
 COMMIT = "c" * 40
 LFS_POINTER = f"version https://git-lfs.github.com/spec/v1\noid sha256:{'0' * 64}\nsize 1000\n"
@@ -320,12 +321,13 @@ def test_an_adapter_on_the_hub_brings_its_base_and_then_needs_no_network(fake_hu
 
 def test_a_chat_downloads_the_template_that_an_earlier_release_left_on_the_hub(fake_hub):
     byte_level_tokenizer(WORDS).save_pretrained(fake_hub.folder)
-    source = asdict(resolve_model("lab/tiny")) | {"tokenizer_files": ""}
+    source = replace(resolve_model("lab/tiny"), tokenizer_files="")
     (fake_hub.local / "chat_template.jinja").unlink()
-    calls = fake_hub.calls
-    assert not Speller("tiny", None, source).tokenizer.chat_template
+    params = ModelParams("lab/tiny", None, "id", "id", False, {}, False)
+    model, calls = StoredModel(params, [], Workspace(fake_hub.folder)), fake_hub.calls
+    assert not model.load_tokenizer(source).chat_template
     assert fake_hub.calls == calls
-    assert Speller("tiny", None, source, prompt=Prompt(chat=True)).tokenizer.chat_template
+    assert model.load_tokenizer(source, for_chat=True).chat_template
 
 
 @pytest.mark.parametrize(

@@ -99,7 +99,7 @@ def test_quick_is_one_study_under_the_users_own_settings():
     assert not parsed("--directory quick").configfile
 
     run = plan_run(yaml.safe_load(quick.read_text()), PROJECT, arguments.targets)
-    assert [section.tables.stage for section in run.reported] == ["probe_metrics"]
+    assert [section.tables.rule for section in run.reported] == ["probe_metrics"]
     assert run.plan.config["walk"]["placements"] >= 4
 
 

@@ -91,5 +91,5 @@ def test_the_synthetic_study_can_be_left_out_and_the_walks_stay(tmp_path):
         "All subjects on grid-4x4",
         "synthetic model on grid-4x4",
     }
-    assert not list(off.plan.stage("synthetic"))
+    assert not list(off.plan.jobs_of("synthetic"))
     assert [copy.marker for copy in off.exports] == [copy.marker for copy in on.exports] != []

@@ -2,7 +2,8 @@
 
 import logging
 import tracemalloc
-from dataclasses import replace
+from dataclasses import asdict, replace
+from pathlib import Path
 
 import pytest
 import torch
@@ -10,17 +11,24 @@ from study import CHECKOUT
 
 from attention_spectra import InputError, load_graph, random_walk, simulate
 from attention_spectra.core.entries import writing
+from attention_spectra.core.model_source import ModelSource
+from attention_spectra.core.prompt import Prompt
+from attention_spectra.core.store import DESCRIPTION, context_key, words_key
 from attention_spectra.pca.covariances import draw_covariances
 from attention_spectra.pca.encodings import encodings_by_length
 from attention_spectra.pca.sweeps import sweep_dimensions
-from attention_spectra.pipeline.console import closing, costs, estimate
-from attention_spectra.pipeline.console.costs import Cost
-from attention_spectra.pipeline.console.progress import Display, Work
+from attention_spectra.pipeline.cache.models import StoredModel
+from attention_spectra.pipeline.console import closing, estimate
+from attention_spectra.pipeline.console.cost import PROCESS_BYTES, Cost
+from attention_spectra.pipeline.console.progress import Display, Progress
+from attention_spectra.pipeline.execute.lookahead import Lookahead, temporary_folder
 from attention_spectra.pipeline.execute.machine import Machine
+from attention_spectra.pipeline.execute.task import Workspace
+from attention_spectra.pipeline.plan.measurement_version import measurement_versions
 from attention_spectra.pipeline.plan.run import plan_run
-from attention_spectra.report.answer import QUESTIONS
+from attention_spectra.report.questions import QUESTIONS
 
-MODEL = {"name": "m", "context": 100_000, "blocks": 30, "hidden_size": 576, "parameters": 135e6}
+MODEL = ModelSource("m", "c", "m", "c", 100_000, 30, 9, 576, 135_000_000, opening_length=1)
 LAPTOP = Machine("cpu", cluster=False, conda=False)
 
 
@@ -30,18 +38,30 @@ def expect(tmp_path, monkeypatch):
     monkeypatch.setattr(estimate, "free_bytes", lambda _: 50e9)
 
     def expected(target="graph_study", machine=LAPTOP, model=MODEL, **config):
+        """The model's store knows its description and words, as after the early checks."""
         run = plan_run(config | {"outdir": str(tmp_path)}, CHECKOUT, [target])
-        pending = run.pending([target])
+        workspace = Workspace(run.plan.cache, temporary_folder(), opens_models=False)
+        params, prompt = next(run.plan.jobs_of("model")).params, Prompt(**run.plan.config["prompt"])
+        store = StoredModel(params, measurement_versions(adopt=True), workspace).store
+        if model:
+            words = load_graph(run.plan.config["graphs"][0]).words
+            store.save_note(DESCRIPTION, asdict(model))
+            store.save_note(words_key(words, [], prompt), {"words": words, "notices": []})
+            store.save_note(context_key(words, prompt), {"context": model.context})
+        lookahead, pending = Lookahead(workspace), run.pending([target])
+        incomplete = lookahead.incomplete(pending)
         if not machine.cluster:
-            run.passes.share_loading(run.passes.unread(pending))
-        described = {job.params["identity"]: model for job in run.plan.stage("model")}
-        return estimate.estimate(run.plan, machine, run.with_passes(pending), 1, described)
+            run.passes.merge_by_model(incomplete)
+        missing = lookahead.missing_placements
+        pending += [job for records in incomplete for job in run.passes.before(records, missing)]
+        expected.store, expected.lookups = store, [lookahead.lookups(job) for job in incomplete]
+        return estimate.estimate(run.plan, pending, lookahead, machine, 1)
 
     return expected
 
 
-def of_stage(expected, stage):
-    (cost,) = (cost for job, cost in expected.costs.items() if job.stage == stage)
+def of_stage(expected, rule):
+    (cost,) = (cost for job, cost in expected.costs.items() if job.rule == rule)
     return cost
 
 
@@ -96,13 +116,20 @@ def test_automatic_walks_cost_more_on_a_graph_that_is_slow_to_cover(expect):
     assert slow.seconds > 5 * quick.seconds
 
 
-def test_only_what_is_pending_counts(expect, monkeypatch):
+def test_only_what_is_pending_counts(expect):
     before = expect()
-    with writing(next(job.path for job in before.costs if job.stage == "synthetic"), {}):
-        monkeypatch.setattr(costs, "stored_records", lambda *_: [True] * 13 + [None] * 12)
+    with writing(next(job.path for job in before.costs if job.rule == "synthetic"), {}):
+        pass
+    for lookup in expect.lookups[0][:13]:
+        expect.store.save_record(lookup.key, "auto", Path.touch, {"source": {"dtype": "float32"}})
     after = expect()
-    assert "synthetic" not in {job.stage for job in after.costs}
+    assert "synthetic" not in {job.rule for job in after.costs}
     assert of_stage(after, "probe").records == 12
+
+
+def test_huge_walks_are_only_sampled_and_counted_in_full(expect):
+    assert of_stage(expect(walk={"placements": 900, "length": 4000}), "probe").records == 2701
+    assert expect.lookups == [None]
 
 
 def test_the_synthetic_models_memory_is_near_what_it_allocates(expect):
@@ -112,7 +139,7 @@ def test_the_synthetic_models_memory_is_near_what_it_allocates(expect):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     cost = of_stage(expect(synthetic=sizes | {"long_lengths": [200]}), "synthetic")
-    assert cost.memory - costs.PROCESS_BYTES == pytest.approx(peak, rel=0.2)
+    assert cost.memory - PROCESS_BYTES == pytest.approx(peak, rel=0.2)
 
 
 def test_the_pca_studys_disk_grows_by_the_arrays_that_it_stores(expect):
@@ -131,10 +158,10 @@ def test_the_pca_studys_disk_grows_by_the_arrays_that_it_stores(expect):
 
 
 def test_work_is_weighted_by_cost_and_a_model_counts_record_by_record(expect, tmp_path):
-    jobs = {job.stage: job for job in expect().costs}
+    jobs = {job.rule: job for job in expect().costs}
     (store := tmp_path / "store").mkdir()
     (store / "earlier").mkdir()
-    work = Work(
+    work = Progress(
         {jobs["walks"]: Cost(10), jobs["probe"]: Cost(45, threads=2, store=store, records=3)}
     )
     for number, stage in enumerate(("walks", "probe")):
@@ -149,7 +176,6 @@ def test_work_is_weighted_by_cost_and_a_model_counts_record_by_record(expect, tm
 
 
 def test_a_run_ends_with_the_claims_that_answer_the_reports_questions(tmp_path):
-    assert closing.questions() == QUESTIONS
     rows = [
         "claim|subject|measured|low|high|null|verdict",
         "graph-geometry|a on g|0.8804|0.7723|0.9886|0.1335|holds",

@@ -1,18 +1,20 @@
 """`study`, on tiny models."""
 
 import gc
+import json
 import tempfile
 
 import nbformat
+import networkx as nx
 import numpy as np
 import pytest
 from nbclient import NotebookClient
-from study import CHECKOUT
+from study import CHECKOUT, manuals_finding
 from tiny_models import save_tiny_model, tiny_model, tiny_tokenizer
 
 from attention_spectra import InputError, alignment, load_graph, load_run, probe, study
 from attention_spectra.graphs.nouns import NOUNS
-from attention_spectra.llm.trials import Reader
+from attention_spectra.llm.trials import TrialRunner
 
 pytestmark = pytest.mark.slow
 
@@ -23,8 +25,8 @@ NO_MANGO = tiny_tokenizer([noun for noun in NOUNS[:20] if noun != "mango"])
 
 @pytest.fixture
 def readings(monkeypatch):
-    trials, read = [], Reader.read
-    monkeypatch.setattr(Reader, "read", lambda *given: trials.append(given[2]) or read(*given))
+    trials, read = [], TrialRunner.run
+    monkeypatch.setattr(TrialRunner, "run", lambda *given: trials.append(given[2]) or read(*given))
     return trials
 
 
@@ -70,6 +72,56 @@ def test_the_store_serves_a_model_again_in_company_but_not_at_another_width(tmp_
     study([second, first], "ring-6", **settings)
     assert len(readings) == 14
     assert not study(first, "ring-6", full_width=True, **settings).record().compacted
+
+
+def test_a_folder_that_changes_between_calls_is_described_and_tokenised_afresh(tmp_path):
+    folder, settings = tmp_path / "model", {"outdir": tmp_path / "out", **SHORT}
+    save_tiny_model(folder, NOUNS[:8])
+    assert study(folder, "ring-6", **settings).record().words == tuple(NOUNS[:6])
+    save_tiny_model(folder, NOUNS[2:10], num_hidden_layers=3)
+    record = study(folder, "ring-6", **settings).record()
+    assert record.words == tuple(NOUNS[2:8]) and len(record.word_means) == 4
+    descriptions = (
+        file.read_text() for file in tmp_path.glob("out/cache/store/*/model/facts.json")
+    )
+    assert sorted(json.loads(text)["blocks"] for text in descriptions) == [2, 3]
+
+
+def test_weights_that_are_overwritten_during_the_call_store_nothing(tmp_path, monkeypatch):
+    folder, run = save_tiny_model(tmp_path / "model", NOUNS[:8]), TrialRunner.run
+
+    def run_and_overwrite(*arguments):
+        other = save_tiny_model(tmp_path / "other", NOUNS[:8], seed=1)
+        (other / "model.safetensors").replace(folder / "model.safetensors")
+        return run(*arguments)
+
+    monkeypatch.setattr(TrialRunner, "run", run_and_overwrite)
+    with pytest.raises(InputError, match=r"model\.safetensors has changed"):
+        study(folder, "ring-6", outdir=tmp_path / "out", **SHORT)
+    assert not list(tmp_path.glob("out/cache/store/*/*/record.npz"))
+
+
+def test_several_graphs_and_a_users_finding(tmp_path):
+    (file := tmp_path / "mine.py").write_text(manuals_finding())
+    graphs = ["ring-6", nx.path_graph(NOUNS[3:8])]
+    results = study((tiny_model(), TOKENIZER), graphs, findings=file, noise=0.2, **SHORT)
+    assert results.subjects == ["model on ring-6", "model on graph 2"]
+    assert results.record("model on graph 2").words == tuple(NOUNS[3:8])
+    assert set(results.scores("graph 2")["condition"]) == {"clean", "noisy"}
+    assert results.plot("mine").axes[0].lines
+
+
+def test_records_that_auto_took_in_the_wrong_precision_get_a_notice(tmp_path, caplog, readings):
+    folder, settings = tmp_path / "model", {"outdir": tmp_path / "out", **SHORT}
+    save_tiny_model(folder, NOUNS[:8])
+    study(folder, "ring-6", **settings)
+    assert "bfloat16" not in caplog.text
+    for file in tmp_path.glob("out/cache/store/*/*-auto/job.json"):  # as from a GPU, in 0.2
+        file.write_text(file.read_text().replace("float32", "bfloat16"))
+    study(folder, "ring-6", **settings)
+    assert "set probe.dtype=float32 to measure them afresh" in caplog.text and len(readings) == 7
+    study(folder, "ring-6", dtype="float32", **settings)
+    assert len(readings) == 14
 
 
 def test_a_loaded_model_is_compared_with_the_folder_that_it_came_from(tmp_path):

@@ -13,7 +13,7 @@ PROJECT = Path(__file__).parents[2]
 
 
 def planned(**given):
-    plan = Plan(resolve_config(given, PROJECT), PROJECT / "workflow" / "scripts")
+    plan = Plan(resolve_config(given, PROJECT), PROJECT)
     plan.sections = list(pca_study(plan))
     return plan
 
@@ -37,8 +37,8 @@ def test_a_setting_reruns_only_the_jobs_that_use_it(change, stages):
 @pytest.mark.parametrize("name", ["smoke", "paper"])
 def test_the_shipped_configs_are_within_the_limits(name):
     config = yaml.safe_load((PROJECT / "config" / f"{name}.yaml").read_text(encoding="utf-8"))
-    (training,) = planned(pca=config["pca"]).stage("pca_training")
-    assert training.params["softmax"]["batch"] == {"smoke": 8, "paper": 256}[name]
+    (training,) = planned(pca=config["pca"]).jobs_of("pca_training")
+    assert training.params.softmax["batch"] == {"smoke": 8, "paper": 256}[name]
 
 
 def test_tables_with_one_base_name_get_a_folder_each(tmp_path):
@@ -68,4 +68,6 @@ def test_a_missing_table_and_sizes_beyond_memory_are_refused(tmp_path):
 
 @pytest.mark.parametrize(("asked", "used"), [("auto", "cpu"), ("cuda", "cuda"), ("mps", "mps")])
 def test_training_stays_on_the_cpu_unless_a_device_is_named(asked, used):
-    assert {job.params.get("device", used) for job in planned(device=asked).jobs.values()} == {used}
+    assert {getattr(job.params, "device", used) for job in planned(device=asked).jobs.values()} == {
+        used
+    }

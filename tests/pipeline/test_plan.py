@@ -2,6 +2,7 @@ import ast
 import os
 import re
 import shutil
+from dataclasses import asdict
 from pathlib import Path
 
 import pytest
@@ -9,14 +10,23 @@ import pytest
 from attention_spectra import InputError
 from attention_spectra.core import digests
 from attention_spectra.core.entries import writing
-from attention_spectra.pipeline.execute.check_files import graph_of
+from attention_spectra.core.model_source import ModelSource
+from attention_spectra.pipeline.execute.graph_files import load_graph_entry
+from attention_spectra.pipeline.execute.make import make
+from attention_spectra.pipeline.execute.task import Workspace
+from attention_spectra.pipeline.plan.checkpoints import checkpoints_of
+from attention_spectra.pipeline.plan.jobs import Plan
 from attention_spectra.pipeline.plan.keys import LIBRARY, code_closure
 from attention_spectra.pipeline.plan.measurement_version import NOT_MEASURING, measuring_digest
-from attention_spectra.pipeline.plan.names import checkpoints_of, name_all
+from attention_spectra.pipeline.plan.names import name_all
 from attention_spectra.pipeline.plan.run import plan_run
 
 PROJECT = Path(__file__).parents[2]
 SCRIPTS = PROJECT / "workflow" / "scripts"
+
+
+def every_placement(_records):
+    return range(1000)
 
 
 def planned(stage=None, **config):
@@ -38,10 +48,10 @@ def test_checkpoints_are_in_numerical_order_and_share_their_walks_and_controls()
     assert [source.model for source in series] == ["b@step0", "b@step20", "b@step1000"]
     assert compared.findings == ["comparison", "checkpoints"]
     for stage, count in {"walks": 1, "controls": 1, "records": 3}.items():
-        jobs = {job for source in series for job in source.jobs if job.stage == stage}
+        jobs = {job for source in series for job in source.jobs if job.rule == stage}
         assert len(jobs) == count and jobs.isdisjoint(other.jobs)
-    records = [job for source in series for job in source.jobs if job.stage == "records"]
-    assert len({probe for job in records for probe in run.passes.before(job)}) == 3
+    records = [job for source in series for job in source.jobs if job.rule == "records"]
+    assert len({probe for job in records for probe in run.passes.before(job, every_placement)}) == 3
 
 
 @pytest.mark.parametrize(
@@ -79,9 +89,50 @@ def test_only_settings_that_change_a_record_change_its_key():
         assert planned("records", **change).isdisjoint(before)
 
 
-def test_the_adapter_is_in_every_key():
-    for job in plan_run({}, PROJECT).plan.jobs.values():
-        assert str(SCRIPTS / "adapter.py") in job.origin["sources"]
+def test_only_the_walk_targets_export_walks(tmp_path):
+    """A finding's name may end as a target's does."""
+    (tmp_path / "recall.py").write_text("READS = 'pca'")
+    run = plan_run(
+        {"findings": str(tmp_path / "recall.py"), "outdir": "absent"}, PROJECT, ["recall"]
+    )
+    assert not {job.rule for job in run.pending(["recall"])} & {"model", "records", "walks"}
+    assert set(run.exports) <= set(run.asked_by("all")) & set(run.asked_by("imported_all"))
+
+
+def test_planning_is_linear_in_the_number_of_checkpoints(monkeypatch):
+    add, sizes = Plan.add, []
+
+    def counting(plan, rule, slug, params, inputs=(), **options):
+        sizes.append(len(repr(params)) + len(inputs))
+        return add(plan, rule, slug, params, inputs, **options)
+
+    def work(checkpoints):
+        sizes.clear()
+        models = [f"a/b@step{1000 + step}" for step in range(checkpoints)]
+        plan_run({"models": models, "outdir": "absent"}, PROJECT)
+        return sum(sizes)
+
+    monkeypatch.setattr(Plan, "add", counting)
+    few, more, most = work(20), work(40), work(60)
+    assert most - more == pytest.approx(more - few, rel=0.01)
+
+
+def test_only_the_files_that_are_loaded_identify_a_model(tmp_path, monkeypatch):
+    def identity():
+        run = plan_run({"models": "tuned"}, PROJECT)
+        return next(run.plan.jobs_of("model")).params.identity
+
+    monkeypatch.chdir(tmp_path)
+    (folder := tmp_path / "tuned").mkdir()
+    for name in ("config.json", "model.safetensors", "tokenizer.json", "optimizer.pt"):
+        (folder / name).write_text("{}")
+    seen = [identity()]
+    (folder / "optimizer.pt").rename(folder / "README.md")
+    assert identity() == seen[0]
+    for name in ("config.json", "model.safetensors", "tokenizer.json"):
+        (folder / name).write_text("{ }")
+        seen.append(identity())
+    assert len(set(seen)) == 4
 
 
 @pytest.mark.parametrize(
@@ -112,21 +163,21 @@ def test_the_files_that_are_said_not_to_measure_exist():
 
 
 @pytest.mark.parametrize("typed", ["ring-5", "./ring-5"])
-def test_a_file_named_like_a_built_in_graph_is_what_the_checks_read_too(
-    tmp_path, monkeypatch, typed
-):
+def test_a_file_named_like_a_built_in_graph_is_read_as_a_file(tmp_path, monkeypatch, typed):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "ring-5").write_text("a,b\nb,c\n")
-    (job,) = plan_run({"graphs": typed}, PROJECT).plan.stage("file_graph")
-    assert graph_of(job.params).words == ("a", "b", "c")
+    (job,) = plan_run({"graphs": typed}, PROJECT).plan.jobs_of("file_graph")
+    assert load_graph_entry(make(job, Workspace(tmp_path))).words == ("a", "b", "c")
 
 
 def test_a_cluster_reads_the_walks_that_two_studies_share_in_one_job():
     config = {"outdir": "absent", "models": "a/b", "walk": {"length": 1000, "placements": 16}}
     run = plan_run(config | {"extended": {"model": "a/b", "placements": 8}}, PROJECT)
-    by_folder = {section.folder: section.tables.made_by("records") for section in run.sections}
+    by_folder = {section.folder: section.tables.inputs_from("records") for section in run.sections}
     (study,), (further,) = by_folder["graph/grid-4x4/b"], by_folder["extended/filter_response"]
-    assert run.passes.before(further) == run.passes.before(study)[:1]
+    assert (
+        run.passes.before(further, every_placement) == run.passes.before(study, every_placement)[:1]
+    )
 
 
 def test_model_scaling_takes_the_words_that_the_compared_models_share():
@@ -134,7 +185,7 @@ def test_model_scaling_takes_the_words_that_the_compared_models_share():
     run = plan_run(config | {"extended": {"model": "a/b", "scaling_models": ["c/d"]}}, PROJECT)
     records = {
         section.folder: [
-            job for own in section.sources for job in own.jobs if job.stage == "records"
+            job for source in section.sources for job in source.jobs if job.rule == "records"
         ]
         for section in run.sections
     }
@@ -146,21 +197,21 @@ def test_an_absent_folder_is_known_only_as_the_cache_saw_it(tmp_path, monkeypatc
     monkeypatch.chdir(tmp_path)
 
     def model(**config):
-        return next(plan_run({"models": "a/final", **config}, PROJECT).plan.stage("model"))
+        return next(plan_run({"models": "a/final", **config}, PROJECT).plan.jobs_of("model"))
 
     def run_with(path, content):
         (tmp_path / path).mkdir(parents=True)
         (tmp_path / path / "config.json").write_text(content)
-        with writing((job := model(models=path)).path, {"params": job.params}) as folder:
-            (folder / "model.json").write_text('{"commit": null}')
+        with writing((job := model(models=path)).path, {"params": asdict(job.params)}) as folder:
+            ModelSource(path, None, path, None, 9, 1, 1, 1, 1).save(folder)
         shutil.rmtree(path)
         return job
 
     first, second = run_with("a/final", "A"), run_with("b/final", "B")
     assert model().path == first.path
-    assert model(probe={"tokenizer": "x/y"}).params["identity"] != first.params["identity"]
+    assert model(probe={"tokenizer": "x/y"}).params.identity != first.params.identity
     run_with("a/final", "B")
-    assert model().params["identity"] not in (job.params["identity"] for job in (first, second))
+    assert model().params.identity not in (job.params.identity for job in (first, second))
 
 
 def test_the_summary_follows_the_target():
@@ -195,6 +246,19 @@ def test_names_are_safe_and_distinct():
     assert [named[0].slug, named[3].slug] == ["Sao-Paulo", "m-step10"]
     assert len({name.slug.lower() for name in named} | {"synthetic"}) == 6
     assert all(re.fullmatch(r"[\w.-]+", name.slug, re.ASCII) for name in named)
+
+
+@pytest.mark.parametrize(
+    ("typed", "labels"),
+    [
+        (["tuned/tiny", "tiny"], ["tuned/tiny", "tiny"]),
+        (["tiny", "tuned/tiny"], ["tiny", "tuned/tiny"]),
+        (["a/tiny", "b/tiny"], ["tiny", "b/tiny"]),
+        (["a/東京", "b/東京"], ["東京", "b/東京"]),
+    ],
+)
+def test_no_two_subjects_share_a_label(typed, labels):
+    assert [name.label for name in name_all(typed)] == labels
 
 
 def imports(path):
@@ -245,8 +309,8 @@ def test_packages_import_only_downwards(package):
 
 
 def test_another_tokenizer_is_only_for_the_users_own_models():
-    jobs = plan_run({"models": "a/b", "probe": {"tokenizer": "x/y"}}, PROJECT).plan.stage("model")
-    assert [job.params["model"] for job in jobs if job.params["tokenizer"]] == ["a/b"]
+    jobs = plan_run({"models": "a/b", "probe": {"tokenizer": "x/y"}}, PROJECT).plan.jobs_of("model")
+    assert [job.params.model for job in jobs if job.params.tokenizer] == ["a/b"]
 
 
 def test_a_large_file_is_read_again_only_when_it_changes(tmp_path, monkeypatch):
@@ -257,7 +321,7 @@ def test_a_large_file_is_read_again_only_when_it_changes(tmp_path, monkeypatch):
     file.write_text("one")
     first, before = digest(file), file.stat()
     with monkeypatch.context() as unreadable:
-        unreadable.setattr(digests, "_file_digest", None)
+        unreadable.setattr(digests, "_sha256", None)
         assert digest(file) == first
     while file.stat().st_ctime_ns == before.st_ctime_ns:  # the clock ticks coarsely
         file.write_text("two")

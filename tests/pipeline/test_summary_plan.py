@@ -10,12 +10,12 @@ PROJECT = LIBRARY.parents[2]
 
 
 def page_of(given, targets):
-    return plan_run(given, PROJECT, targets).summary.sources[-1]
+    return plan_run(given, PROJECT, targets).page
 
 
 def test_the_defaults_need_no_config(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    assert page_of({}, []).params["arguments"] == "all"
+    assert page_of({}, []).params.arguments == "all"
 
 
 @pytest.mark.parametrize(
@@ -32,7 +32,7 @@ def test_the_command_gives_the_same_report(given, tmp_path, monkeypatch):
     for name in ("it's $é, (1).csv", "states.npz"):
         (tmp_path / name).write_text("a,b\n")
     first = page_of(given, ["graph_study"])
-    parsed = get_argument_parser().parse_args(shlex.split(first.params["arguments"]))
+    parsed = get_argument_parser().parse_args(shlex.split(first.params.arguments))
     again = page_of(parse_config(parsed.config), parsed.targets)
-    assert again.params["config"] == first.params["config"]
+    assert again.params.config == first.params.config
     assert again.name == first.name

@@ -140,12 +140,12 @@ def test_the_early_check_keeps_torch_out_of_its_callers_process(tmp_path):
     torch.save({"activations": states, "words": ["<s>", *WORDS]}, tmp_path / "s.pt")
     program = f"""
 import sys
-sys.path.insert(0, {str(LIBRARY.parent)!r})
-from attention_spectra.pipeline.execute.check_files import check_job
-params = {{"graph": {{"family": "ring-3"}}, "file": "s.pt", "words": []}}
-check_job("imported_states", params | {{"layer": None}})
+sys.path[:0] = {[str(LIBRARY.parent), str(Path(__file__).parents[1])]!r}
+from checked import check_run_of
+settings = {{"graphs": "ring-3", "activations": "s.pt", "synthetic": False}}
+check_run_of(settings)
 print("torch" in sys.modules)
-check_job("imported_states", params | {{"layer": 2}})
+check_run_of(settings | {{"activations_layer": 2}})
 """
     ran = subprocess.run(
         [sys.executable, "-c", program], cwd=tmp_path, capture_output=True, encoding="utf-8"

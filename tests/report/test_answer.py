@@ -4,7 +4,8 @@ from dataclasses import replace
 
 import pytest
 
-from attention_spectra.report.answer import QUESTIONS, answer
+from attention_spectra.report.answer import answer
+from attention_spectra.report.questions import QUESTIONS
 
 
 @pytest.fixture

@@ -2,6 +2,7 @@ import os
 import shutil
 import signal
 import time
+from contextlib import suppress
 
 import pytest
 from study import Study, jobs_in, prepend
@@ -45,7 +46,7 @@ def test_editing_a_module_of_the_probe_reruns_the_language_model_alone(study):
     study.edit("llm/engine/batches.py")
     assert computing(study.pending()) == {
         *("vocabulary", "walks", "weights", "probe", "records"),
-        *("controls", "probe_metrics", "compare", "figures"),
+        *("measures", "controls", "probe_metrics", "compare", "figures"),
     }
 
 
@@ -93,7 +94,9 @@ def test_a_graph_is_added_and_dropped_without_touching_anything_else(study):
     for file in mine:
         file.write_text("mine")
     study.configure()
-    assert not computing(jobs_in(study.run()))
+    output = study.run()
+    assert not computing(jobs_in(output))
+    assert "withdrew 31 of the files in results/figures/graph/path-5/tiny" in output
     assert list(dates(added)) == mine[:1]
     assert mine[1].read_text() == "mine"
     assert "path-5" not in (study.results / "claims.tsv").read_text()
@@ -142,20 +145,30 @@ def test_what_is_damaged_is_made_again_and_what_is_the_users_is_kept(study):
     assert len(list(results.rglob("*.yours-*"))) == len(mine)
 
 
-@pytest.mark.parametrize(
-    ("changed", "said"),
-    [("ring.csv", "ring.csv has changed"), ("{library}/graphs/graph.py", "code has changed")],
-)
-def test_what_is_saved_over_during_a_run_is_not_cached_under_its_old_key(fresh, changed, said):
+def test_a_damaged_table_is_made_again_although_the_report_is_current(study):
+    (table,) = study.results.glob("cache/probe_metrics/*/claims.tsv")
+    before = table.read_bytes()
+    table.write_text("")
+    assert "is damaged, so it is made again" in study.run()
+    assert table.read_bytes() == before and study.tokens_read() == 0
+
+
+def test_a_file_that_is_saved_over_during_a_run_is_not_cached_under_its_old_key(fresh):
     (fresh.folder / "ring.csv").write_text("a,b\nb,c\nc,d\nd,a\n")
-    path = changed.format(library=fresh.library)
     prepend(
-        fresh.scripts / "file_graph.py",
-        f"print('a,c' * {'csv' in path}, file=open({path!r}, 'a'), flush=True)\n",
+        fresh.scripts / "file_graph.py", "print('a,c', file=open('ring.csv', 'a'), flush=True)\n"
     )
     fresh.configure(graphs=["ring.csv"], models=[])
-    assert said in fresh.run("export_walks", succeeds=False)
+    assert "ring.csv has changed" in fresh.run("export_walks", succeeds=False)
     assert not list(fresh.results.glob("cache/file_graph/*"))
+
+
+def test_nor_is_the_result_of_code_that_is_edited_during_a_run(fresh):
+    edited = str(fresh.library / "graphs" / "graph.py")
+    prepend(fresh.scripts / "spectrum.py", f"print(file=open({edited!r}, 'a'), flush=True)\n")
+    fresh.configure(models=[])
+    assert "code has changed" in fresh.run("graph_study", "--until", "spectrum", succeeds=False)
+    assert not list(fresh.results.glob("cache/spectrum/*"))
 
 
 @pytest.fixture(scope="module")
@@ -171,9 +184,11 @@ def killed(tmp_path_factory, source, hub_cache):
             assert process.poll() is None, process.stdout.read()
             time.sleep(0.1)
         study.rival, study.neighbour = study.run(succeeds=False), neighbour.run(succeeds=False)
+        process.kill()  # only the main process: its job must then end by itself
+        process.communicate(timeout=60)  # this returns once the job has let go of the pipe
     finally:
-        os.killpg(process.pid, signal.SIGKILL)
-        process.communicate()
+        with suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)
     study.left, study.left_locks = list(study.results.glob("cache/probe/*")), study.locks()
     study.before = study.tokens_read()
     (study.folder / "hold").unlink()

@@ -14,8 +14,11 @@ import pytest
 from study import CHECKOUT, HUB_ID
 
 from attention_spectra.core.entries import writing
+from attention_spectra.core.model_source import ModelSource
+from attention_spectra.core.trial_size import TrialSize, save_sizes
 from attention_spectra.pipeline.execute import machine, resources
 from attention_spectra.pipeline.execute.machine import Machine
+from attention_spectra.pipeline.execute.task import Workspace
 from attention_spectra.pipeline.plan.run import plan_run
 
 pytestmark = pytest.mark.workflow
@@ -121,40 +124,32 @@ def test_conda_is_told_of_a_driver_only_where_there_is_none(monkeypatch, cards, 
 @pytest.fixture
 def probe_job(tmp_path):
     config = {"outdir": str(tmp_path), "walk": {"length": 96, "placements": 2}}
-    return next(plan_run(config, CHECKOUT).plan.stage("probe"))
+    return next(plan_run(config, CHECKOUT).plan.jobs_of("probe"))
 
 
-def store(job, file, content):
-    shutil.rmtree(job.path, ignore_errors=True)
-    with writing(job.path, {}) as folder:
-        (folder / file).write_text(json.dumps(content))
-
-
-def pretend(job, **sizes):
-    store(job.made_by("model")[0], "model.json", sizes)
+def request_for(job, machine, threads, parameters, blocks=2, width=32, walks=6):
+    """What the job asks for once its model is described and its walks are drawn."""
+    shutil.rmtree(job.cache, ignore_errors=True)
+    with writing(job.input_from("model").path, {}) as folder:
+        ModelSource("a/b", "c", "a/b", "c", 999, blocks, 4, width, parameters).save(folder)
+    with writing(job.input_from("walks").path, {}) as folder:
+        save_sizes(folder, [TrialSize(0, True, 1, 96, 1, 6, 3, 0, False, False)] * walks)
+    return resources.model_request(job, Workspace(Path(job.cache)), machine, threads)
 
 
 def test_requests_follow_the_model(probe_job):
-    cards, cores = Machine("cuda", True, False), Machine("cpu", True, False)
-    pretend(probe_job, parameters=8e9, blocks=32, hidden_size=4096)
-    on_card, on_cores = (resources.model_request(probe_job, m, 8) for m in (cards, cores))
-    assert (on_card.gpu, on_cores.gpu) == (1, 0)
-    assert 16_000 < on_card.mem_mb < 32_000 < on_cores.mem_mb < 64_000
-    pretend(probe_job, parameters=70e9, blocks=80, hidden_size=8192)
-    assert resources.model_request(probe_job, cards, 4).gpu == 5  # 140 GB of weights
-    assert resources.model_request(probe_job, Machine("cuda:0", True, False), 4).gpu == 1
+    gpus, cores = Machine("cuda", True, False), Machine("cpu", True, False)
+    on_gpu, on_cores = (request_for(probe_job, m, 8, 8e9, 32, 4096) for m in (gpus, cores))
+    assert (on_gpu.gpu, on_cores.gpu) == (1, 0)
+    assert 16_000 < on_gpu.mem_mb < 32_000 < on_cores.mem_mb < 64_000
+    assert request_for(probe_job, gpus, 4, 70e9, 80, 8192).gpu == 5  # 140 GB of weights
+    assert request_for(probe_job, Machine("cuda:0", True, False), 4, 70e9, 80, 8192).gpu == 1
 
 
 def test_time_follows_the_walks(probe_job):
-    pretend(probe_job, parameters=1e12, blocks=2, hidden_size=32)
     cores = Machine("cpu", True, False)
-    before = resources.model_request(probe_job, cores, 1).runtime
-    trial = {"placement": 0, "clean": True, "walks": 1, "length": 96, "words": 6, "windows": 3}
-    store(probe_job.made_by("walks")[0], "sizes.json", [trial] * 5)  # where six were guessed
-    one_walk = 2 * 1e12 * 96 / resources.FLOPS["thread"] / 60
-    assert before - resources.model_request(probe_job, cores, 1).runtime == pytest.approx(
-        one_walk, abs=1
-    )
+    five, six = (request_for(probe_job, cores, 1, 1e12, walks=n).runtime for n in (5, 6))
+    assert six - five == pytest.approx(2 * 1e12 * 96 / resources.THREAD_FLOPS / 60, abs=1)
 
 
 @pytest.mark.parametrize(
@@ -162,7 +157,9 @@ def test_time_follows_the_walks(probe_job):
     [("(null)\ngpu:a100:4\n", False, True), ("(null)\n", False, False), ("gpu:1\n", True, False)],
 )
 def test_auto_asks_for_a_card_where_one_can_be_used(monkeypatch, gres, cpu_build, expected):
-    monkeypatch.setattr(machine, "output_of", lambda program, *_: gres * (program == "sinfo"))
+    monkeypatch.setattr(
+        machine, "output_of", lambda program, *_: gres if program == "sinfo" else ""
+    )
     monkeypatch.setattr(machine, "_torch_is_cpu_only", lambda: cpu_build)
     assert Machine("auto", cluster=True, conda=False).cuda == expected
 

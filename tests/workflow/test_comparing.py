@@ -1,5 +1,6 @@
 """Several models in one run, and what the pipeline and `study` share."""
 
+import re
 import shutil
 
 import numpy as np
@@ -7,9 +8,11 @@ import pandas as pd
 import pytest
 from PIL import Image
 from study import HUB_ID, TINY
-from tiny_models import save_tiny_model
+from tiny_models import byte_level_tokenizer, save_tiny_model, tiny_model
 
 import attention_spectra
+from attention_spectra.core.tsv import read_table
+from attention_spectra.findings.graph import geometry
 from attention_spectra.graphs.nouns import NOUNS
 
 pytestmark = pytest.mark.workflow
@@ -35,6 +38,46 @@ def test_study_repeats_a_run_from_its_store_and_load_run_opens_it(study):
         assert run.plot(name, subject).axes[0].lines
 
 
+CHAIN = "from,to\n" + "".join(
+    f"{NOUNS[k]},{NOUNS[(k + s) % 5]}\n" for k in range(5) for s in (1, 2)
+)
+NAMELESS = "0,1,0,1,1\n1,0,1,0,0\n0,1,0,1,0\n1,0,1,0,1\n1,0,0,1,0\n"
+
+
+def test_study_and_the_pipeline_agree_on_users_graphs_under_a_prompt(fresh, monkeypatch):
+    """Each measures for itself, on a table without names and on a directed chain."""
+    monkeypatch.chdir(fresh.folder)
+    tokenizer = byte_level_tokenizer(NOUNS[:8])
+    tokenizer.save_pretrained("model")
+    tiny_model(vocabulary=len(tokenizer)).save_pretrained("model")
+    (fresh.folder / "chain.csv").write_text(CHAIN)
+    (fresh.folder / "nameless.csv").write_text(NAMELESS)
+    graphs, prompt = ["nameless.csv", "chain.csv"], {"separator": ", ", "prefix": "Go on:"}
+    settings = {"models": "model", "synthetic": False, "walk": {"directed": True}}
+    fresh.configure(graphs=graphs, prompt=prompt, **settings)
+    fresh.run("graph_study", "--until", "claims")
+
+    results = attention_spectra.study("model", graphs, prompt=prompt, directed=True, **TINY["walk"])
+    (entry,) = fresh.results.glob("cache/claims/*")
+    for name in ("measures", "claims"):
+        ours, theirs = getattr(results, name), read_table(entry / f"{name}.tsv")
+        numbers = ours.select_dtypes("number").columns
+        pd.testing.assert_frame_equal(ours[numbers], theirs[numbers], atol=1e-3, rtol=1e-2)
+        assert ours["subject"].equals(theirs["subject"])
+    assert results.claims["verdict"].equals(read_table(entry / "claims.tsv")["verdict"])
+    (tables,) = fresh.results.glob("cache/probe_metrics/graph.nameless.*")
+    labels = [
+        [text.get_text() for axes in figure.axes for text in axes.texts]
+        for figure in (
+            results.plot("geometry", "model on nameless"),
+            geometry.draw(read_table(tables / "figures" / "geometry.tsv")),
+        )
+    ]
+    assert (
+        [text for text in labels[0] if text in NOUNS] == [t for t in labels[1] if t in NOUNS] != []
+    )
+
+
 def test_checkpoints_and_another_model_read_the_same_words_and_are_compared(fresh, monkeypatch):
     monkeypatch.chdir(fresh.folder)
     for step in (100, 20):  # these could read the stations' own names
@@ -52,7 +95,7 @@ def test_checkpoints_and_another_model_read_the_same_words_and_are_compared(fres
     fresh.configure(
         models=models, graphs="metro.csv", walk={"placements": 3}, figures={"width": 3.4}
     )
-    output = fresh.run(str(folder.relative_to(fresh.folder) / "comparison.tex"))
+    output = fresh.run("comparison")
 
     # Each model has the seven records that `study` left, and three of the new placement.
     assert len(list(fresh.results.glob("cache/store/*/*/record.npz"))) == 3 * (7 + 3)
@@ -70,8 +113,13 @@ def test_checkpoints_and_another_model_read_the_same_words_and_are_compared(fres
     assert "The models read nouns in place of the node names" in remark.read_text()
     assert "The model read nouns" in found.plot("energy", "other").texts[0].get_text()
 
+    run = attention_spectra.load_run(fresh.results)
+    assert len(run.subjects) == run.measures["subject"].nunique() == 4
+    assert run.record("other", placement=2).words
+    assert re.search(r"All subjects on metro:\n  checkpoint-20: alignment 0\.\d+, ", output)
+
     # The shared words are stored too, so a run that has lost all else needs no model.
-    for stage in ("vocabulary", "walks", "records", "compare", "figures"):
+    for stage in ("shared_words", "vocabulary", "walks", "records", "compare", "figures"):
         shutil.rmtree(fresh.results / "cache" / stage)
     pending = fresh.pending("graph_study")
     assert pending["records"] == 3 and "probe" not in pending

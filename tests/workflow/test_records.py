@@ -29,6 +29,8 @@ def test_only_new_walks_are_read_and_pruning_spares_their_records(study):
     study.run("prune")
     assert stored() == 12
     assert all(str(e.relative_to(study.folder)) in going for e in entries if not e.exists())
+    refusal = study.run("prune_records", "--config", "models=./typo", succeeds=False)
+    assert "the model ./typo has no records" in refusal.splitlines()[-1] and stored() == 12
     study.run("prune_records")
     assert stored() == 10
 
@@ -41,7 +43,8 @@ def test_an_upgrade_needs_no_pass_and_no_model(study, tmp_path):
         module.write_text(f"{module.read_text()}# upgraded\n")
     study.hub_cache = tmp_path / "empty"
     ran = jobs_in(study.run("graph_study", "--until", "probe_metrics", "--config", "device=cuda"))
-    assert "model" in ran and not {"weights", "probe"} & set(ran)
+    assert len(list(study.results.glob("cache/model/*"))) == 2
+    assert "records" in ran and not {"weights", "probe"} & set(ran)
     assert study.tokens_read() == 0
     assert len(study.cached_tables()) > 10 and study.cached_tables().items() <= tables.items()
 

@@ -8,12 +8,18 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from study import Study, jobs_in
+import yaml
+from huggingface_hub import constants
+from study import CHECKOUT, Study, jobs_in
 
 from attention_spectra import load_run
 from attention_spectra.core.arrays import load
 from attention_spectra.core.record import Record
+from attention_spectra.pipeline.execute.fill_store import fill_store
+from attention_spectra.pipeline.execute.make import make
+from attention_spectra.pipeline.execute.task import Workspace
 from attention_spectra.pipeline.plan import measurement_version
+from attention_spectra.pipeline.plan.run import plan_run
 
 pytestmark = pytest.mark.workflow
 
@@ -83,13 +89,23 @@ def test_the_fixture_has_every_measure_and_intervention_and_the_comparison_sees_
     assert noticed >= {*MEANS, "theory_fit", "block_power", "attention_share", "attention_null"}
 
 
-def test_the_measuring_code_still_gives_its_versions_records(released, tmp_path, source):
+def test_the_measuring_code_still_gives_its_versions_records(
+    released, tmp_path, source, monkeypatch
+):
     """If only the digest differs, renew it. If the records do, raise the version as well."""
     study = unpacked(tmp_path, source)
+    monkeypatch.chdir(study.folder)
+    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
+    monkeypatch.setattr(constants, "HF_HUB_CACHE", str(study.hub_cache))
     for config, (outdir, targets) in RUNS.items():
         shutil.rmtree(study.folder / outdir)
-        later = ("plain_vocabulary", "controls", "spectrum", "experiment")
-        study.run(*targets, "--omit-from", *later, configfile=config)
+        settings = yaml.safe_load((study.folder / config).read_bytes())
+        run = plan_run(settings, CHECKOUT, targets)
+        workspace, pending = Workspace(run.plan.cache), run.pending(targets)
+        fill_store(run.passes, pending, workspace)
+        for job in pending:
+            if job.rule == "records":
+                make(job, workspace)
     then, now = records_in(released), records_in(study)
     assert now.keys() == then.keys() and len(now) > 90
     assert {key[:3]: differing_fields(now[key], then[key]) for key in now} == {
@@ -118,3 +134,14 @@ def test_no_record_is_measured_again(tmp_path, source, config):
     both = then.merge(pd.read_csv(claims, sep="\t"), on=["claim", "subject"])
     assert len(both) == len(then)
     np.testing.assert_allclose(both["measured_y"], both["measured_x"], atol=2e-4, rtol=1e-4)
+
+
+def test_a_store_of_that_release_outlives_the_files_that_are_not_loaded(tmp_path, source):
+    study = unpacked(tmp_path, source)
+    records = ("graph_study", "--until", "records")
+    study.run(*records, configfile="prompt.yaml")
+    (study.folder / "checkpoint" / "optimizer.pt").unlink()
+    for rule in ("model", "records"):
+        shutil.rmtree(study.folder / "prompt" / "cache" / rule)
+    assert jobs_in(study.run(*records, configfile="prompt.yaml"))["records"] == 1
+    assert study.tokens_read() == 0

@@ -14,8 +14,10 @@ pytestmark = [pytest.mark.workflow, pytest.mark.hub]
 ELSEWHERE = {
     *("file_graph", "word_list", "imported_states", "imported_metrics", "pca_table"),
     *("graph_study", "pca_study", "export_walks", "verify", "record", "prune"),
-    *("prune_records", "stage", "ablation", "own_finding"),
+    *("prune_records", "stage", "own_finding", "walk_file", "shared_words"),
 }
+# The early checks have made their entries by the time that Snakemake starts.
+MADE_EARLY = {"family_graph", "model", "vocabulary", "plain_vocabulary", "walks"}
 STATES = ["double_convergence", "geometry", "energy"]
 FIGURES = {
     "graph/grid-4x4/SmolLM2-135M": [
@@ -51,7 +53,7 @@ def test_the_smoke_config_runs_every_rule_and_keeps_the_contract(fresh):
         for file in sources
         for name in re.findall(r"^(?:rule|use rule \w+ as) (\w+)", file.read_text(), re.M)
     }
-    assert rules - set(ran) == ELSEWHERE
+    assert rules - set(ran) == ELSEWHERE | MADE_EARLY
     for folder, names in FIGURES.items():
         for pattern in (f"{name}.{kind}" for name in names for kind in ("pdf", "png", "tsv")):
             (file,) = fresh.results.glob(f"figures/{folder}/{pattern}")

@@ -11,7 +11,6 @@ from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
-from study import prepend
 
 pytestmark = pytest.mark.workflow
 
@@ -53,7 +52,7 @@ def test_a_refusal_is_one_line_before_any_job(fresh, refusing_hub, setting, mess
     assert line.startswith("error: ")
     assert message in line
     assert output.splitlines()[-1] == line
-    assert not list(fresh.results.glob("cache/*/*"))
+    assert "Finished job" not in output
     assert not fresh.locks()
 
 
@@ -77,7 +76,7 @@ def test_the_papers_config_dry_runs_offline_and_without_heavy_imports(fresh):
 def test_a_dry_run_notices_a_missing_card(fresh, target):
     fresh.environment = {"CUDA_VISIBLE_DEVICES": ""}
     output = fresh.run(target, "--dry-run", configfile="config/paper.yaml", succeeds=False)
-    assert output.splitlines()[-1].startswith("error: device: cuda is absent: no card is visible")
+    assert output.splitlines()[-1].startswith("error: device: cuda is absent: no GPU is visible")
 
 
 def test_a_misspelt_target_is_refused_before_any_job(fresh):
@@ -96,7 +95,7 @@ def test_what_cannot_fit_is_refused_before_any_job(fresh):
     settings = (*huge, *graph, "synthetic.long_lengths=20000")
     output = fresh.run("graph_study", "--config", *settings, succeeds=False)
     assert output.splitlines()[-1].startswith("error: the job `synthetic` of complete-1000 would")
-    assert not list(fresh.results.glob("cache/*/*"))
+    assert "Finished job" not in output
 
 
 def on_a_terminal(study, *arguments):
@@ -120,16 +119,17 @@ def on_a_terminal(study, *arguments):
 
 
 def test_a_terminal_shows_a_bar_what_jobs_say_and_a_failure_once(fresh):
-    prepend(fresh.scripts / "family_graph.py", "print('a job speaks')\n")
-    prepend(fresh.scripts / "plain_vocabulary.py", "import time\ntime.sleep(2)\n")
-    with (fresh.scripts / "plain_vocabulary.py").open("a") as script:
-        script.write("    raise KeyError('planted ' + 'fault')\n")
-    status, written, lines = on_a_terminal(fresh, "export_walks", "--config", "synthetic=false")
+    script = "def main(task):\n    import time\n    print('a job speaks', flush=True)\n    time.sleep(2)\n"
+    (fresh.scripts / "controls.py").write_text(
+        script + "    raise KeyError('planted ' + 'fault')\n"
+    )
+    arguments = ("graph_study", "--until", "controls")
+    status, written, lines = on_a_terminal(fresh, *arguments, "--config", "models=[]")
     assert status == 1
-    assert re.search(r" [1-9]\d%\|.*left: plain_vocabulary grid-4x4", written)
+    assert re.search(r"\d%\|.*left: controls grid-4x4", written)
     assert lines[1].startswith("Estimate: about ") and lines[2] == "a job speaks"
     assert written.count("planted fault") == 1 and lines[-2] == "KeyError: 'planted fault'"
-    assert lines[-1].startswith("The job `plain_vocabulary` failed. Its log: ")
+    assert lines[-1].startswith("The job `controls` failed. Its log: ")
     assert "planted fault" in (fresh.folder / lines[-1].rpartition(" ")[2]).read_text()
     assert "Job stats" not in written
     assert "Job stats" in next(fresh.folder.glob(".snakemake/log/*")).read_text()

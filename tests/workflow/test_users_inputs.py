@@ -7,7 +7,7 @@ import pytest
 from study import jobs_in, manuals_finding
 from tiny_models import save_tiny_model
 
-from attention_spectra.core.entries import read_about
+from attention_spectra.core.entries import read_metadata
 
 pytestmark = pytest.mark.workflow
 
@@ -84,7 +84,7 @@ def test_states_from_elsewhere_a_table_and_the_manuals_finding(study):
 
     settings = [f"{key}={ODD}/{name}" for key, name in files.items()]
     study.run("--config", *settings, "missing=drop", "columns=[not d]")
-    said = {read_about(entry)["read"] for entry in study.results.glob("cache/pca_table/*")}
+    said = {read_metadata(entry)["read"] for entry in study.results.glob("cache/pca_table/*")}
     assert said == {"199 rows × 3 columns ('a', 'b', 'c')"}
 
     figures = study.results / "figures"

@@ -18,7 +18,7 @@ use rule stage as probe_metrics with:
 
 
 use rule stage as synthetic_metrics with:
-    """Those about the synthetic model."""
+    """The findings about the synthetic model."""
     input:
         graph=graph_entry,
         spectrum=made_by("spectrum"),
@@ -30,7 +30,7 @@ use rule stage as synthetic_metrics with:
 
 
 use rule stage as imported_metrics with:
-    """Those that states alone allow."""
+    """The findings about imported states."""
     input:
         graph=graph_entry,
         spectrum=made_by("spectrum"),
@@ -52,17 +52,23 @@ use rule probe_metrics as compare with:
         entry("compare"),
 
 
-use rule stage as pca_metrics with:
-    """Those about Gaussian tokens, or about one table."""
+use rule probe_metrics as measures with:
+    """One subject's scores at every layer and context."""
     input:
-        trajectories=made_by(
-            "pca_landscapes",
-            "pca_training",
-            "pca_wishart",
-            "pca_sweeps",
-            "pca_limits",
-            "pca_table",
-        ),
+        model=made_by("model"),
+        graph=graph_entry,
+        spectrum=made_by("spectrum"),
+        walks=made_by("walks"),
+        records=made_by("records", "synthetic", "imported_states"),
+        controls=made_by("controls"),
+    output:
+        entry("measures"),
+
+
+use rule stage as pca_metrics with:
+    """The findings about Gaussian tokens, or about one table."""
+    input:
+        trajectories=pca_entries,
     output:
         entry("pca_metrics"),
 
@@ -87,20 +93,13 @@ use rule probe_metrics as own_finding with:
         walks=made_by("walks"),
         records=made_by("records", "synthetic", "imported_states"),
         controls=made_by("controls"),
-        trajectories=made_by(
-            "pca_landscapes",
-            "pca_training",
-            "pca_wishart",
-            "pca_sweeps",
-            "pca_limits",
-            "pca_table",
-        ),
+        trajectories=pca_entries,
     output:
         entry("own_finding"),
 
 
 use rule stage as figures with:
-    """Draw the figures of one of the above."""
+    """Draw the figures of some findings from their tables."""
     input:
         tables=table_entries,
     output:

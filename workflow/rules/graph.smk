@@ -22,6 +22,16 @@ use rule stage as word_list with:
     localrule: True
 
 
+use rule stage as walk_file with:
+    """Read a user's own walks."""
+    input:
+        graph=graph_entry,
+        word_list=made_by("word_list"),
+    output:
+        entry("walk_file"),
+    localrule: True
+
+
 use rule stage as spectrum with:
     """The modes of the graph's operator M."""
     input:
@@ -46,16 +56,20 @@ use rule stage as walks with:
     input:
         graph=graph_entry,
         vocabulary=made_by("vocabulary", "plain_vocabulary"),
+        walk_file=made_by("walk_file"),
     output:
         entry("walks"),
     localrule: True
 
 
 use rule stage as experiment_walks with:
-    """The walks of one further experiment's design."""
+    """The walks of one further experiment, or the clean walks paired with interventions."""
     input:
         graph=graph_entry,
         vocabulary=made_by("vocabulary"),
+        model=made_by("model"),
+        walks=made_by("walks"),
+        intact=made_by("records"),
     output:
         entry("experiment_walks"),
     localrule: True

@@ -21,10 +21,21 @@ def command_line():
 
 ARGUMENTS = command_line()
 DRY_RUN = ARGUMENTS.dryrun or ARGUMENTS.executor == "dryrun"
+TARGETS = ARGUMENTS.targets
 CONFIG_FILES = workflow.config_settings.configfiles
 PROJECT = Path(str(workflow.current_basedir)).parents[1]
-# A cluster's jobs read the workflow again. The main process has checked and fetched for them.
+# A cluster's jobs read the workflow again. The main process has checked and downloaded for them.
 IS_MAIN, IS_SUBMITTED = workflow.is_main_process, workflow.remote_exec
+# With one of these options, Snakemake reads the workflow but runs none of its jobs.
+WITHOUT_JOBS = """archive cleanup_metadata cleanup_shadow conda_cleanup_envs conda_create_envs_only
+containerize d3dag dag delete_all_output delete_temp_output detailed_summary export_cwl filegraph
+generate_unit_tests lint list_changes list_conda_envs list_input_changes list_params_changes
+list_rules list_target_rules list_untracked print_compilation rulegraph summary touch unlock"""
+EXECUTES = not (
+    DRY_RUN
+    or any(getattr(ARGUMENTS, option) for option in WITHOUT_JOBS.split())
+    or (ARGUMENTS.report and not ARGUMENTS.report_after_run)
+)
 SUBMITS = ARGUMENTS.executor not in (None, "local", "dryrun", "touch")
 USES_CONDA = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
 # Someone at a terminal waits for local jobs, and has not asked for Snakemake's own account of them.
@@ -54,16 +65,16 @@ def force(path):
 
 
 def filter_console(log_filter):
-    """A logger plugin would be a second package, and would not know the plan."""
+    """Filter Snakemake's console. A logger plugin would be a second package, without the plan."""
     for handler in logger.handlers:
         if handler.name == "DefaultStreamHandler":
             handler.filters.insert(0, log_filter)
 
 
 def wildcards_to_run(*names):
-    """Of the jobs that will run, and have these wildcards."""
-    every = (job.wildcards for job in workflow.dag.needrun_jobs())
-    return [own for own in every if {*names} <= {*own.keys()}]
+    """The wildcards of each job that will run and that has all these `names` among them."""
+    jobs = workflow.dag.needrun_jobs()
+    return [job.wildcards for job in jobs if set(names) <= set(job.wildcards.keys())]
 
 
 def rule_names():
@@ -71,7 +82,7 @@ def rule_names():
 
 
 def is_outermost():
-    """If not, another workflow has imported this one, and has targets of its own."""
+    """False if another workflow has imported this one, and so has targets of its own."""
     return Path(workflow.main_snakefile).resolve().parent in (
         PROJECT.resolve(),
         PROJECT.resolve() / "workflow",

@@ -9,19 +9,31 @@ use rule stage as model with:
     localrule: True
 
 
+use rule stage as shared_words with:
+    """Choose words that are one token for all the compared models."""
+    input:
+        models=made_by("model"),
+        graph=graph_entry,
+        word_list=made_by("word_list"),
+    output:
+        entry("shared_words"),
+    localrule: True
+
+
 use rule stage as vocabulary with:
-    """Choose words that are one token for all compared models, and a length that fits."""
+    """Settle a model's words, and a length that fits its context."""
     input:
         model=made_by("model"),
         graph=graph_entry,
         word_list=made_by("word_list"),
+        shared_words=made_by("shared_words"),
     output:
         entry("vocabulary"),
     localrule: True
 
 
 use rule stage as weights with:
-    """Fetch the weights, here: compute nodes often have no network."""
+    """Download the weights on this host, since compute nodes often have no network."""
     input:
         model=made_by("model"),
     output:
@@ -41,19 +53,13 @@ use rule stage as probe with:
     threads: model_threads
     resources:
         nodes=1,
-        gpu=cards,
-        mem_mb=model_needs("mem_mb"),
-        runtime=model_needs("runtime"),
+        gpu=gpus,
+        mem_mb=model_resource("mem_mb"),
+        runtime=model_resource("runtime"),
 
 
 use rule probe as ablation with:
-    """On a cluster: read the clean walks with heads off. On one machine, `probe` does."""
-    input:
-        model=made_by("model"),
-        weights=made_by("weights"),
-        graphs=graph_entry,
-        walks=made_by("walks"),
-        intact=made_by("records"),
+    """The same, for walks under an intervention."""
     output:
         temp(entry("ablation")),
 
@@ -64,8 +70,7 @@ use rule stage as records with:
         model=made_by("model"),
         graph=graph_entry,
         walks=made_by("walks", "experiment_walks"),
-        intact=made_by("records"),
-        passes=passes_to_make,
+        passes=pass_entries,
     output:
         entry("records"),
     localrule: True

@@ -17,7 +17,7 @@ use rule stage as pca_training with:
     resources:
         mem_mb=4000,
         runtime=240,
-        gpu=cards,
+        gpu=gpus,
 
 
 use rule pca_training as pca_wishart with:
@@ -45,4 +45,4 @@ use rule stage as pca_table with:
     resources:
         mem_mb=8000,
         runtime=60,
-        gpu=cards,
+        gpu=gpus,

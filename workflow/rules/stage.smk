@@ -2,7 +2,7 @@
 
 
 rule stage:
-    """Runs scripts/<rule>.py on the plan's settings, and fills one entry of the cache."""
+    """Runs the script of one job of the plan, which fills one entry of the cache."""
     output:
         entry("stage"),
     log:
@@ -13,11 +13,9 @@ rule stage:
         mem_mb=2000,
         runtime=30,
     params:
-        job=lambda wildcards: planned(wildcards).params,
-        origin=lambda wildcards: planned(wildcards).origin,
-        script=lambda wildcards: planned(wildcards).script,
+        job=pickled_job,
     # One line for each job, where a dry run lists its files and resources.
     message:
         None if DRY_RUN else "{wildcards.stage} {wildcards.job}"
     script:
-        "../scripts/{params.script}.py"
+        "../scripts/run_job.py"

@@ -2,9 +2,10 @@
 
 
 use rule stage as claims with:
-    """Gather the verdicts."""
+    """Gather the verdicts and the measures."""
     input:
         tables=table_entries,
+        measures=made_by("measures"),
     output:
         entry("claims"),
     localrule: True
@@ -31,7 +32,7 @@ for publication in RUN.publications:
             earlier=published_before(publication),
         output:
             marker=str(publication.marker),
-            files=[stable_path(publication, path) for path in publication.paths],
+            files=[result_path(publication, path) for path in publication.paths],
         log:
             str(PLAN.outdir / "logs" / "publish" / f"{publication.name}.log"),
         localrule: True
@@ -40,7 +41,8 @@ for publication in RUN.publications:
         params:
             folder=publication.folder,
             files=publication.files,
-            siblings=publication.siblings,
+            current_markers=publication.current_markers,
+            input_files=lambda _wildcards: RUN.input_files,
         message:
             f"publish {publication.folder or 'the report'}"
         script:
@@ -51,14 +53,16 @@ rule verify:
     """Compare the claims with config/recorded.json. With no output, it runs whenever asked."""
     input:
         summary=published([RUN.summary]),
-        claims=lambda _wildcards: folders_of(RUN.summary.sources[:1]),
+        claims=lambda _wildcards: entries_of([RUN.claims]),
     log:
         str(PLAN.outdir / "logs" / "verify.log"),
     localrule: True
     conda:
         ENVIRONMENT
     params:
-        run=summed_up,
+        config=lambda _wildcards: PLAN.config,
+        project=lambda _wildcards: str(PROJECT),
+        studies=sorted({section.chapter for section in RUN.reported}),
         command="verify",
     message:
         "{params.command}"
@@ -83,8 +87,8 @@ rule prune:
     conda:
         ENVIRONMENT
     params:
-        paths=lambda _wildcards: unused().paths(with_records=False),
-        listing=lambda _wildcards: unused().listing(with_records=False),
+        paths=lambda _wildcards: unused_paths(with_records=False),
+        listing=lambda _wildcards: unused_listing(with_records=False),
     message:
         "{params.listing}"
     script:
@@ -97,5 +101,5 @@ use rule prune as prune_records with:
         str(PLAN.outdir / "logs" / "prune_records.log"),
     localrule: True
     params:
-        paths=lambda _wildcards: unused().paths(with_records=True),
-        listing=lambda _wildcards: unused().listing(with_records=True),
+        paths=lambda _wildcards: unused_paths(with_records=True),
+        listing=lambda _wildcards: unused_listing(with_records=True),

@@ -19,6 +19,10 @@ properties:
     description: The measurements in those tables, by heading or by number from 1. `not id` leaves one out.
     type: array
     items: {type: string, minLength: 1}
+  header:
+    description: Whether the first line of a table heads its columns. Under auto, its content decides.
+    type: [boolean, string]
+    enum: [auto, true, false]
   missing:
     description: What happens to a table's row that lacks a value.
     type: string
@@ -99,6 +103,10 @@ properties:
         description: With true, a graph file's edges are arrows. With false they go both ways. Under auto, one-way edges are refused.
         type: [boolean, string]
         enum: [auto, true, false]
+      component:
+        description: What happens to a disconnected graph file. With largest, its largest component is kept.
+        type: string
+        enum: [refuse, largest]
       kind:
         description: How a walk chooses its next step.
         type: string

@@ -1,12 +1,18 @@
-from adapter import task
+"""Gathers the verdicts and the measures of a whole run into one table each."""
+
+from dataclasses import asdict
+
 from attention_spectra.core.tsv import write_table
 from attention_spectra.metrics.measures import gather_measures
+from attention_spectra.pipeline.execute.task import Task
+from attention_spectra.pipeline.params.findings import ClaimsParams
 from attention_spectra.report.rows import PUBLISHED_COLUMNS, gather_claims
 
-with task() as job:
-    sections = job.params["sections"]
-    folders = [job.named(section["tables"]) for section in sections]
-    rows = gather_claims(sections, folders)
-    write_table(job.output / "measures.tsv", gather_measures(folders))
-    write_table(job.output / "rows.tsv", rows)
-    write_table(job.output / "claims.tsv", rows[PUBLISHED_COLUMNS])
+
+def main(task: Task[ClaimsParams]) -> None:
+    sections = task.params.sections
+    folders = task.folders_named(*(section.tables for section in sections))
+    rows = gather_claims([asdict(section) for section in sections], folders)
+    write_table(task.output / "rows.tsv", rows)
+    write_table(task.output / "claims.tsv", rows[PUBLISHED_COLUMNS])
+    write_table(task.output / "measures.tsv", gather_measures(task.folders_from("measures")))

@@ -1,6 +1,11 @@
-from adapter import task
+"""Builds a graph of a built-in family."""
+
 from attention_spectra.core.arrays import save
 from attention_spectra.graphs.families import family_graph
+from attention_spectra.pipeline.execute.graph_files import GRAPH_FILE
+from attention_spectra.pipeline.execute.task import Task
+from attention_spectra.pipeline.params.graphs import FamilyGraphParams
 
-with task() as job:
-    save(job.output / "graph.npz", family_graph(job.params["family"], **job.params["reading"]))
+
+def main(task: Task[FamilyGraphParams]) -> None:
+    save(task.output / GRAPH_FILE, family_graph(task.params.family, kind=task.params.kind))

@@ -1,13 +1,16 @@
-from adapter import task
-from attention_spectra.core.arrays import load
-from attention_spectra.graphs.graph import Graph
-from attention_spectra.graphs.vocabulary import listed_words
+"""Turns the user's file of hidden states into records."""
+
+from dataclasses import asdict
+
+from attention_spectra.pipeline.execute.graph_files import input_graph, requested_words
 from attention_spectra.pipeline.execute.imported_records import store_imported
+from attention_spectra.pipeline.execute.task import Task
+from attention_spectra.pipeline.params.graphs import ImportedStatesParams
 from attention_spectra.readers.activations import read_states
 
-with task() as job:
-    graph = load(job.input("graph") / "graph.npz", Graph)
-    requested = job.params["words"] or listed_words(job.inputs["word_list"])
-    imported = read_states(job.params["file"], graph, requested, job.params["layer"])
-    job.about["read"] = imported.description
-    store_imported(job.output, imported, graph, job.params)
+
+def main(task: Task[ImportedStatesParams]) -> None:
+    params, graph = task.params, input_graph(task)
+    imported = read_states(params.file, graph, requested_words(task), params.layer)
+    task.metadata["read"] = imported.description
+    store_imported(task.output, imported, graph, asdict(params))

@@ -1,13 +1,9 @@
-import json
-from pathlib import Path
+"""Describes a language model, and pins one on the hub to a commit."""
 
-from adapter import task
-from attention_spectra.core.errors import notice
-from attention_spectra.llm.stored import described
-from attention_spectra.pipeline.cache.lookup import open_store
+from attention_spectra.pipeline.cache.models import StoredModel
+from attention_spectra.pipeline.execute.task import Task
+from attention_spectra.pipeline.params.models import ModelParams
 
-with task() as job:
-    source = described(open_store(job.cache, job.params), job.params)
-    if not source["commit"] and not Path(source["name"]).is_dir():
-        notice(f"the folder {source['name']} is not on this machine: its records are the cache's")
-    (job.output / "model.json").write_text(json.dumps(source, indent=1))
+
+def main(task: Task[ModelParams]) -> None:
+    StoredModel(task.params, versions=[], workspace=task.workspace).describe().save(task.output)

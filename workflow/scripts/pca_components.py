@@ -1,9 +1,13 @@
-from adapter import task
+"""Finds the principal components of the user's table with one attention head after another."""
+
 from attention_spectra.pca.named_components import named_components
 from attention_spectra.pca.results import save_results
+from attention_spectra.pipeline.execute.task import Task
+from attention_spectra.pipeline.params.pca import ComponentsParams
 from attention_spectra.readers.samples import describe_samples, read_samples
 
-with task() as job:
-    table = read_samples(job.params["table"], **job.params["reading"])
-    job.about["read"] = describe_samples(table)
-    save_results(job.output, components=named_components(table, job.params["count"]))
+
+def main(task: Task[ComponentsParams]) -> None:
+    table = read_samples(task.params.file, **task.params.options)
+    task.metadata["read"] = describe_samples(table)
+    save_results(task.output, components=named_components(table, task.params.count))

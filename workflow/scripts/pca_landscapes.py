@@ -1,4 +1,5 @@
-from adapter import task
+"""Computes the risks' contours and critical points, and the gradient flows beside Oja's."""
+
 from attention_spectra.pca.baselines import compare_iterations
 from attention_spectra.pca.covariances import draw_covariances, draw_spikes
 from attention_spectra.pca.flows import compare_flows
@@ -8,23 +9,27 @@ from attention_spectra.pca.landscapes import (
     wishart_landscapes,
 )
 from attention_spectra.pca.results import save_results
+from attention_spectra.pipeline.execute.task import Task
+from attention_spectra.pipeline.params.pca import LandscapesParams
 
-with task() as job:
-    settings, draws = job.params, job.params["draws"]
-    cov, lam, seed = draw_covariances(**draws), settings["lam"], draws["seed"]
-    planes, infinite, finite = softmax_landscapes(cov, lam, settings["length"], seed)
-    linear_plane, linear = linear_landscape(cov, **settings["linear"], seed=seed)
-    spikes = draw_spikes(**draws)
-    wishart_plane, wishart, minima = wishart_landscapes(spikes, settings["wishart"], seed)
+
+def main(task: Task[LandscapesParams]) -> None:
+    params = task.params
+    seed, lam = params.seed, params.lam
+    cov = draw_covariances(seed, params.runs, params.dimension)
+    spikes = draw_spikes(seed, params.runs, params.dimension)
+    planes, infinite_points, finite_points = softmax_landscapes(cov, lam, params.length, seed)
+    linear_plane, linear_points = linear_landscape(cov, **params.linear, seed=seed)
+    wishart_plane, wishart_points, minima = wishart_landscapes(spikes, params.wishart, seed)
     save_results(
-        job.output,
+        task.output,
         planes=planes,
-        infinite_points=infinite,
-        finite_points=finite,
+        infinite_points=infinite_points,
+        finite_points=finite_points,
         linear_plane=linear_plane,
-        linear_points=linear,
+        linear_points=linear_points,
         wishart_plane=wishart_plane,
-        wishart_points=wishart,
+        wishart_points=wishart_points,
         wishart_minima=minima,
         flows={"flows": compare_flows(cov, lam, seed)},
         iterations=compare_iterations(cov, lam, seed),

@@ -1,15 +1,18 @@
-from adapter import task
-from attention_spectra.core.device import choose_device, device_name
+"""Trains heads at several prompt lengths and dimensions."""
+
 from attention_spectra.pca.covariances import draw_covariances
 from attention_spectra.pca.results import save_results
 from attention_spectra.pca.sweeps import sweep_dimensions, sweep_lengths
+from attention_spectra.pipeline.execute.task import Task
+from attention_spectra.pipeline.execute.training_device import training_device
+from attention_spectra.pipeline.params.pca import SweepsParams
 
-with task() as job:
-    settings, draws = job.params["sweeps"], job.params["draws"]
-    device = choose_device(job.params["device"])
-    job.about["source"] = {"device": device_name(device), "dtype": "float32"}
+
+def main(task: Task[SweepsParams]) -> None:
+    params, device = task.params, training_device(task)
+    cov = draw_covariances(params.seed, params.runs, params.dimension)
     save_results(
-        job.output,
-        lengths=sweep_lengths(draw_covariances(**draws), settings, draws["seed"], device),
-        dimensions=sweep_dimensions(settings, draws["seed"], device),
+        task.output,
+        lengths=sweep_lengths(cov, params.sweeps, params.seed, device),
+        dimensions=sweep_dimensions(params.sweeps, params.seed, device),
     )

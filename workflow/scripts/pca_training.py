@@ -1,7 +1,7 @@
+"""Trains softmax and linear heads on Gaussian prompts."""
+
 import pandas as pd
 
-from adapter import task
-from attention_spectra.core.device import choose_device, device_name
 from attention_spectra.pca.covariances import draw_covariances
 from attention_spectra.pca.results import save_results
 from attention_spectra.pca.training import (
@@ -10,17 +10,19 @@ from attention_spectra.pca.training import (
     train_linear,
     train_softmax,
 )
+from attention_spectra.pipeline.execute.task import Task
+from attention_spectra.pipeline.execute.training_device import training_device
+from attention_spectra.pipeline.params.pca import TrainingParams
 
-with task() as job:
-    settings, draws = job.params, job.params["draws"]
-    cov, seed = draw_covariances(**draws), draws["seed"]
-    device = choose_device(job.params["device"])
-    job.about["source"] = {"device": device_name(device), "dtype": "float32"}
-    infinite = {("GD", "L = ∞"): train_infinite(cov, settings["infinite"], seed, device)}
+
+def main(task: Task[TrainingParams]) -> None:
+    params, seed, device = task.params, task.params.seed, training_device(task)
+    cov = draw_covariances(seed, params.runs, params.dimension)
+    infinite = {("GD", "L = ∞"): train_infinite(cov, params.infinite, seed, device)}
     save_results(
-        job.output,
+        task.output,
         draws={"covariances": (cov,)},
-        softmax=infinite | train_softmax(cov, settings["softmax"], seed, device),
-        linear=train_linear(cov, settings["linear"], seed, device),
-        linear_risks=pd.DataFrame(linear_risks_at_optimum(cov, settings["linear"], seed, device)),
+        softmax=infinite | train_softmax(cov, params.softmax, seed, device),
+        linear=train_linear(cov, params.linear, seed, device),
+        linear_risks=pd.DataFrame(linear_risks_at_optimum(cov, params.linear, seed, device)),
     )

@@ -1,12 +1,14 @@
-from adapter import task
-from attention_spectra.core.device import choose_device, device_name
+"""Trains a head on prompts whose covariances are drawn from a spiked Wishart distribution."""
+
 from attention_spectra.pca.covariances import draw_spikes
 from attention_spectra.pca.results import save_results
 from attention_spectra.pca.training import train_wishart
+from attention_spectra.pipeline.execute.task import Task
+from attention_spectra.pipeline.execute.training_device import training_device
+from attention_spectra.pipeline.params.pca import WishartParams
 
-with task() as job:
-    settings, draws = job.params["wishart"], job.params["draws"]
-    device = choose_device(job.params["device"])
-    job.about["source"] = {"device": device_name(device), "dtype": "float32"}
-    paths = train_wishart(draw_spikes(**draws), settings, draws["seed"], device)
-    save_results(job.output, wishart=paths)
+
+def main(task: Task[WishartParams]) -> None:
+    params, device = task.params, training_device(task)
+    spikes = draw_spikes(params.seed, params.runs, params.dimension)
+    save_results(task.output, wishart=train_wishart(spikes, params.wishart, params.seed, device))

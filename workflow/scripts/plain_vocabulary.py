@@ -1,15 +1,16 @@
-from adapter import task
-from attention_spectra.core.arrays import load, save
-from attention_spectra.graphs.graph import Graph
-from attention_spectra.graphs.vocabulary import (
-    Vocabulary,
-    fitting_length,
-    listed_words,
-    plain_words,
-)
+"""Settles the words and the length of the walks where no tokenizer has a say."""
 
-with task() as job:
-    graph = load(job.input("graph") / "graph.npz", Graph)
-    requested = job.params["words"] or listed_words(job.inputs["word_list"])
-    length = fitting_length(job.params["length"], graph)
-    save(job.output / "vocabulary.npz", Vocabulary(plain_words(graph, requested), length))
+from attention_spectra.graphs.vocabulary import Vocabulary, fitting_length, plain_words
+from attention_spectra.pipeline.execute.graph_files import (
+    input_graph,
+    requested_words,
+    save_vocabulary,
+)
+from attention_spectra.pipeline.execute.task import Task
+from attention_spectra.pipeline.params.graphs import PlainVocabularyParams
+
+
+def main(task: Task[PlainVocabularyParams]) -> None:
+    graph = input_graph(task)
+    words = plain_words(graph, requested_words(task))
+    save_vocabulary(task, Vocabulary(words, fitting_length(task.params.length, graph)))

@@ -1,41 +1,61 @@
+"""Runs a language model on each trial that its store lacks, and stores the records one by one."""
+
+import time
 from functools import cache, partial
 
 import torch
 from tqdm import tqdm
 
-from adapter import task
-from attention_spectra.core.arrays import load, load_all
+from attention_spectra.core.arrays import load_all
+from attention_spectra.core.model_source import ModelSource
 from attention_spectra.core.trial import Trial
 from attention_spectra.graphs.graph import Graph
-from attention_spectra.llm.engine.lanes import in_lanes
-from attention_spectra.llm.models.loading import load_model, load_tokenizer
-from attention_spectra.llm.models.source import ModelSource
-from attention_spectra.llm.stored import stored_source
-from attention_spectra.llm.trials import Reader
-from attention_spectra.pipeline.cache.lookup import look_up, open_store, timed_reading
+from attention_spectra.llm.engine.lanes import in_lanes, one_by_one
+from attention_spectra.llm.trials import TrialRunner
+from attention_spectra.pipeline.cache.lookup import look_up
+from attention_spectra.pipeline.cache.models import StoredModel
+from attention_spectra.pipeline.execute.graph_files import load_graph_entry
+from attention_spectra.pipeline.execute.task import Task
+from attention_spectra.pipeline.params.models import ProbeParams
+from attention_spectra.pipeline.plan.keys import package_versions
 
 
-@cache
-def reader() -> Reader:
-    model = load_model(ModelSource(**source), job.params["device"], job.params["dtype"])
-    return Reader(model, load_tokenizer(ModelSource(**source)), job.params["batch_size"])
+def main(task: Task[ProbeParams]) -> None:
+    params = task.params
+    if task.threads:
+        torch.set_num_threads(task.threads)
+    model = StoredModel(task.job.input_from("model").params, params.versions, task.workspace)
+    source = ModelSource.load(task.folder_from("model"))
 
+    @cache
+    def load() -> TrialRunner:
+        weights = model.load_weights(source, params.device, params.dtype)
+        return TrialRunner(weights, model.load_tokenizer(source), params.batch_size)
 
-def read_and_keep(graph: Graph, own: Reader, key: str, trial: Trial) -> None:
-    if store.record(key):  # another of a cluster's jobs has read it meanwhile
-        return
-    record, about = timed_reading(own.read, graph, trial, source["name"])
-    job.check_users_files()
-    store.keep_record(key, record.save, about)
+    def measure(graph: Graph, runner: TrialRunner, key: str, trial: Trial) -> None:
+        if model.store.record(key, params.dtype):  # another of a cluster's jobs was quicker
+            return
+        started = time.perf_counter()
+        record = runner.run(graph, trial)
+        metadata = {
+            "rule": "ablation" if trial.intervention else "probe",
+            "model": source.name,
+            "seconds": round(time.perf_counter() - started, 2),
+            "packages": package_versions(),
+            "source": record.source,
+        }
+        model.check_files()
+        model.store.save_record(key, params.dtype, record.save, metadata)
 
-
-with task() as job:
-    torch.set_num_threads(job.threads)
-    store, source = open_store(job.cache, job.params), stored_source(job.input("model"), job.params)
-    for reading in job.params["readings"]:
-        graph = load(job.named(reading["graph"]) / "graph.npz", Graph)
-        trials, ablation = load_all([job.named(reading["walks"])], Trial), reading["ablation"]
-        stored = look_up(store, source, graph, trials, ablation, reading["placements"])
-        if unread := {key: trial for trial, key, found in stored if not found}:
-            done = in_lanes(partial(read_and_keep, graph), reader(), unread)
-            list(tqdm(done, source["name"], len(unread), unit="trial"))
+    # Lanes copy a model's modules, and a user's model may have hooks that would not survive that.
+    run_all = one_by_one if model.params.in_memory else in_lanes
+    for batch in params.batches:
+        graph_entry, walks_entry = task.folders_named(batch.graph, batch.walks)
+        graph = load_graph_entry(graph_entry)
+        trials = [t for t in load_all([walks_entry], Trial) if t.placement in batch.placements]
+        lookups = look_up(model.store, source, params.dtype, graph, trials)
+        unread = {lookup.key: lookup.trial for lookup in lookups if lookup.record is None}
+        if unread:
+            finished = run_all(partial(measure, graph), load(), unread)
+            for _ in tqdm(finished, source.name, len(unread), unit="trial"):
+                pass

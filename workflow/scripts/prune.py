@@ -1,10 +1,13 @@
+"""Removes the unused entries and logs that the rule has listed."""
+
 import sys
 from pathlib import Path
 
-import adapter  # noqa: F401  (finds the library)
+import checkout  # noqa: F401
+
 from attention_spectra.pipeline.cache.prune import remove
 
 snakemake = sys.modules["__main__"].snakemake
-text = remove([Path(path) for path in snakemake.params.paths])
-Path(snakemake.log[0]).write_text(f"{snakemake.params.listing}\n{text}\n", encoding="utf-8")
-print(text, file=sys.stderr)
+summary = remove([Path(path) for path in snakemake.params.paths])
+Path(snakemake.log[0]).write_text(f"{snakemake.params.listing}\n{summary}\n", encoding="utf-8")
+print(summary, file=sys.stderr)

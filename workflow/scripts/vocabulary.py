@@ -1,25 +1,22 @@
-from adapter import task
-from attention_spectra.core.arrays import load, save
-from attention_spectra.core.prompt import Prompt
-from attention_spectra.graphs.graph import Graph
-from attention_spectra.graphs.vocabulary import listed_words
-from attention_spectra.llm.stored import Speller, fitted_vocabulary, shared_words, stored_source
-from attention_spectra.pipeline.cache.lookup import open_store
+"""Settles the words and the length of the walks for a model, or for one run's checkpoints."""
 
-with task() as job:
-    graph, prompt = load(job.input("graph") / "graph.npz", Graph), Prompt(**job.params["prompt"])
-    compared = [
-        Speller(
-            m["label"],
-            open_store(job.cache, m),
-            stored_source(job.named(m["job"]), m),
-            None,
-            prompt,
-        )
-        for m in job.params["compared"]
-    ]
-    readers = [own for own in compared if own.store.folder.name in job.params["readers"]]
-    requested = job.params["words"] or listed_words(job.inputs["word_list"])
-    words = shared_words(compared, graph.words, requested, readers)
-    length = job.params["length"], job.params["length_key"]
-    save(job.output / "vocabulary.npz", fitted_vocabulary(readers, words, graph, *length))
+from attention_spectra.graphs.vocabulary import Vocabulary, fitting_length
+from attention_spectra.pipeline.execute.graph_files import (
+    input_graph,
+    load_words,
+    requested_words,
+    save_vocabulary,
+)
+from attention_spectra.pipeline.execute.task import Task
+from attention_spectra.pipeline.execute.words import give_notices, word_choosers
+from attention_spectra.pipeline.params.models import VocabularyParams
+
+
+def main(task: Task[VocabularyParams]) -> None:
+    params, graph = task.params, input_graph(task)
+    choosers = word_choosers(task, graph.words, requested_words(task))
+    words = load_words(task.folders_from("shared_words")) or choosers[0].choose_alone()["words"]
+    give_notices(choosers, words, params.labels)
+    context, model = min((chooser.longest_walk(words), chooser.source.name) for chooser in choosers)
+    length = fitting_length(params.length, graph, context, model, params.length_key)
+    save_vocabulary(task, Vocabulary(tuple(words), length, params.prompt.changes))

@@ -1,21 +1,33 @@
-import json
+"""Draws the walks of the random-walk study, or those of one further experiment."""
 
-from adapter import task
-from attention_spectra.core.arrays import load, save
+from attention_spectra.core.arrays import load
+from attention_spectra.core.trial import Trial
 from attention_spectra.graphs.designs import designed_trials
-from attention_spectra.graphs.graph import Graph
-from attention_spectra.graphs.own_walks import describe_walks
 from attention_spectra.graphs.trials import as_text
 from attention_spectra.graphs.vocabulary import Vocabulary
-from attention_spectra.pipeline.plan.walk_file import walks_of
+from attention_spectra.pipeline.execute.graph_files import (
+    VOCABULARY_FILE,
+    input_graph,
+    load_user_walks,
+    save_trials,
+)
+from attention_spectra.pipeline.execute.task import Task
+from attention_spectra.pipeline.params.graphs import WalksParams
+from attention_spectra.pipeline.plan.jobs import VOCABULARY_RULES
 
-with task() as job:
-    graph, sizes = load(job.input("graph") / "graph.npz", Graph), []
-    vocabulary = load(job.input("vocabulary") / "vocabulary.npz", Vocabulary)
-    if own := walks_of(graph, job.params):
-        job.about["read"] = describe_walks(own)
-    for trial in designed_trials(graph, vocabulary, job.params, own=own):
-        save(path := job.output / trial.file_name, trial)
-        path.with_suffix(".txt").write_text(as_text(trial), encoding="utf-8")
-        sizes.append(trial.sizes)
-    (job.output / "sizes.json").write_text(json.dumps(sizes))
+
+def main(task: Task[WalksParams]) -> None:
+    def export(trial: Trial) -> Trial:
+        text_file = (task.output / trial.file_name).with_suffix(".txt")
+        text_file.write_text(as_text(trial), encoding="utf-8")
+        return trial
+
+    vocabulary = load(task.folder_from(*VOCABULARY_RULES) / VOCABULARY_FILE, Vocabulary)
+    trials = designed_trials(
+        input_graph(task),
+        vocabulary,
+        task.params.settings,
+        range(task.params.placements),
+        load_user_walks(task.folders_from("walk_file")),
+    )
+    save_trials(task.output, map(export, trials))

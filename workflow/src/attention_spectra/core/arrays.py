@@ -5,8 +5,8 @@ are named `<condition>.<placement>.npz`, where a placement is one assignment of 
 """
 
 import json
-from collections.abc import Iterable
-from dataclasses import fields
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -22,6 +22,15 @@ Stored = TypeVar("Stored")
 FORMAT_VERSION = 1
 
 
+@dataclass(frozen=True)
+class Codec:
+    """How to store a field that is neither an array nor JSON. It goes in the field's metadata."""
+
+    stored_name: str
+    encode: Callable[[Any], Any]
+    decode: Callable[[Any], Any]
+
+
 def save(path: Path, instance: Any) -> None:
     """Write a dataclass: arrays under their names, all other fields as JSON under `fields`."""
     arrays: dict[str, Any] = {}
@@ -30,6 +39,8 @@ def save(path: Path, instance: Any) -> None:
         value = getattr(instance, field.name)
         if isinstance(value, np.ndarray):
             arrays[field.name] = value
+        elif codec := field.metadata.get(Codec):
+            json_fields[codec.stored_name] = codec.encode(value)
         else:
             json_fields[field.name] = value
     with path.open("wb") as file:  # given a path, NumPy would add a suffix
@@ -50,6 +61,10 @@ def load(path: Path, cls: type[Stored]) -> Stored:
     for name, value in json_fields.items():
         if isinstance(value, list):
             json_fields[name] = tuple(value)
+    for field in fields(cls):  # type: ignore[arg-type]
+        codec = field.metadata.get(Codec)
+        if codec and codec.stored_name in json_fields:
+            json_fields[field.name] = codec.decode(json_fields.pop(codec.stored_name))
     return cls(**arrays, **json_fields)
 
 

@@ -1,4 +1,8 @@
-"""Entries of the cache: folders that appear whole or not at all, and that list their files."""
+"""Cache entries: folders that appear complete or not at all.
+
+Each entry has a file `job.json` of metadata. It says how the entry was made, and lists a hash of
+every other file, so that damage is noticed.
+"""
 
 import fcntl
 import glob
@@ -12,52 +16,64 @@ from typing import Any
 
 from attention_spectra.core.digests import content_digest, has_content
 
-ABOUT = "job.json"
-ALIVE = ".alive"  # locked while an entry is being written; the system frees it however that ends
+METADATA = "job.json"
+# The writer of an entry holds a lock on this file. The system frees it however the writer ends.
+WRITER_LOCK = ".alive"
 
 
-def read_about(entry: Path) -> dict[str, Any]:
-    """What an entry says of itself, or nothing if that cannot be read."""
+def read_metadata(entry: Path) -> dict[str, Any]:
+    """The entry's metadata, or an empty dict if it is missing or damaged."""
     try:
-        return dict(json.loads((entry / ABOUT).read_bytes()))
+        return dict(json.loads((entry / METADATA).read_bytes()))
     except (OSError, TypeError, ValueError):
         return {}
 
 
-def is_whole(entry: Path) -> bool:
-    files = read_about(entry).get("files")
-    return files is not None and all(has_content(entry / name, d) for name, d in files.items())
+def is_complete(entry: Path) -> bool:
+    """Whether the entry has every file that its metadata lists, unchanged."""
+    files = read_metadata(entry).get("files")
+    if files is None:
+        return False
+    return all(has_content(entry / name, content) for name, content in files.items())
 
 
-def is_abandoned(partial: Path) -> bool:
-    """Where the file system has no locks, nothing counts as abandoned."""
+def is_abandoned(unfinished: Path) -> bool:
+    """Whether the writer of this unfinished entry has died. False where there are no locks."""
     try:
-        with (partial / ALIVE).open("r+") as alive:
-            fcntl.flock(alive, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        with (unfinished / WRITER_LOCK).open("r+") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
     except OSError:
         return False
     return True
 
 
 @contextmanager
-def writing(entry: Path, about: dict[str, Any]) -> Iterator[Path]:
-    """A hidden folder to fill. It then gains `about`, as that is by then, and the entry's name."""
-    for other in filter(is_abandoned, entry.parent.glob(f".{glob.escape(entry.name)}.*")):
-        shutil.rmtree(other, ignore_errors=True)
-    partial = entry.with_name(f".{entry.name}.{secrets.token_hex(4)}")
-    partial.mkdir(parents=True)
+def writing(entry: Path, metadata: dict[str, Any]) -> Iterator[Path]:
+    """Yield a hidden folder to fill, which becomes `entry` if the block ends without an error.
+
+    The block may add to `metadata`, which is saved at its end.
+    """
+    for unfinished in entry.parent.glob(f".{glob.escape(entry.name)}.*"):
+        if is_abandoned(unfinished):
+            shutil.rmtree(unfinished, ignore_errors=True)
+    folder = entry.with_name(f".{entry.name}.{secrets.token_hex(4)}")
+    folder.mkdir(parents=True)
     try:
-        with (partial / ALIVE).open("w") as alive:
-            with suppress(OSError):
-                fcntl.flock(alive, fcntl.LOCK_EX)
-            yield partial
-            (partial / ALIVE).unlink()
-        files = sorted(file for file in partial.rglob("*") if file.is_file())
-        listed = {file.relative_to(partial).as_posix(): content_digest(file) for file in files}
-        text = json.dumps({**about, "files": listed}, indent=1)
-        (partial / ABOUT).write_text(text, encoding="utf-8")
-        if not is_whole(entry):  # or else another process has made the same meanwhile
+        with (folder / WRITER_LOCK).open("w") as lock:
+            with suppress(OSError):  # not every file system has locks
+                fcntl.flock(lock, fcntl.LOCK_EX)
+            yield folder
+            (folder / WRITER_LOCK).unlink()
+        _write_metadata(folder, metadata)
+        if not is_complete(entry):  # another process may have made the same entry meanwhile
             shutil.rmtree(entry, ignore_errors=True)
-            partial.rename(entry)
+            folder.rename(entry)
     finally:
-        shutil.rmtree(partial, ignore_errors=True)
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def _write_metadata(folder: Path, metadata: dict[str, Any]) -> None:
+    files = sorted(file for file in folder.rglob("*") if file.is_file())
+    digests = {file.relative_to(folder).as_posix(): content_digest(file) for file in files}
+    text = json.dumps({**metadata, "files": digests}, indent=1)
+    (folder / METADATA).write_text(text, encoding="utf-8")

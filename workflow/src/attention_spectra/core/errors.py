@@ -1,11 +1,13 @@
-"""The two ways of telling users about their input, each in one line."""
+"""Errors and notices for users. Each is one line that says what is wrong or what was decided."""
 
+import errno
 import logging
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 LOGGER = logging.getLogger("attention_spectra")
+INTERRUPTED_STATUS = 130  # what a shell reports for a program that Ctrl-C has ended
 
 
 class InputError(ValueError):
@@ -22,38 +24,74 @@ def notice(message: str) -> None:
 
 
 def print_notices() -> None:
-    """On standard error, in place of Python's bare last resort."""
+    """Print every later notice on standard error, with `notice:` in front."""
     if not LOGGER.handlers:
-        LOGGER.addHandler(console := logging.StreamHandler())
+        console = logging.StreamHandler()
         console.setFormatter(logging.Formatter("notice: %(message)s"))
         console.addFilter(lambda record: record.levelno == logging.WARNING)
+        LOGGER.addHandler(console)
 
 
 @contextmanager
-def refusing() -> Iterator[None]:
-    """Bad input ends the program with one line, where an exception would print a traceback."""
+def collected_notices(*, show: bool) -> Iterator[list[str]]:
+    """Yield a list that gains the notices given in this block. Unless `show`, only it gets them."""
+    messages: list[str] = []
+
+    def collect(record: logging.LogRecord) -> bool:
+        if record.levelno != logging.WARNING:
+            return True
+        messages.append(record.getMessage())
+        return show
+
+    # The innermost block comes first, so that an outer one does not collect what it hides.
+    LOGGER.filters.insert(0, collect)
     try:
-        yield
-    except InputError as error:
-        LOGGER.error(error)  # for the job's log
-        sys.exit(f"error: {error}")
+        yield messages
+    finally:
+        LOGGER.removeFilter(collect)
 
 
 @contextmanager
 def without_notices() -> Iterator[None]:
-    """For looking ahead: the jobs give the notices, and keep them for the report."""
-    LOGGER.disabled, before = True, LOGGER.disabled
+    """Drop the notices given in this block."""
+    with collected_notices(show=False):
+        yield
+
+
+def is_disk_full(error: BaseException) -> bool:
+    return isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)
+
+
+@contextmanager
+def one_line_errors() -> Iterator[None]:
+    """End the program with one line, not a traceback, on bad input, a full disk or Ctrl-C."""
     try:
         yield
-    finally:
-        LOGGER.disabled = before
+    except InputError as error:
+        sys.exit(f"error: {error}")
+    except OSError as error:
+        if not is_disk_full(error):
+            raise
+        where = f" while writing {error.filename}" if error.filename else ""
+        sys.exit(
+            f"error: the disk is full{where}: make room, or name another `outdir`, and run again"
+        )
+    except KeyboardInterrupt:
+        print("interrupted: run the same command again to go on", file=sys.stderr)
+        sys.exit(INTERRUPTED_STATUS)
 
 
 def first_line(error: Exception | str) -> str:
+    """The first sentence of a library's error message, to be quoted in one of ours."""
     lines = str(error).strip().splitlines()
-    return lines[0].split(". ")[0][:200] if lines else type(error).__name__
+    if not lines:
+        return type(error).__name__
+    return lines[0].split(". ")[0][:200]
 
 
 def listed(names: Sequence[str], most: int = 8) -> str:
-    more = f" and {len(names) - most} more" if len(names) > most else ""
-    return ", ".join(repr(name) for name in names[:most]) + more
+    """Quote the first `most` names for a message, and count the rest."""
+    quoted = ", ".join(repr(name) for name in names[:most])
+    if len(names) > most:
+        return f"{quoted} and {len(names) - most} more"
+    return quoted

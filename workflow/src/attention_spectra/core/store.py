@@ -1,89 +1,132 @@
-"""What one model has read. A record is named by what was read and how, never by a job or a file.
+"""The store: where one language model's records are kept, so that it reads no walk twice.
 
-The store also keeps the model's description and its words, so that a rerun needs no network.
+A record's key says what the model read and how. It names no job and no file, so the record
+outlives renamed inputs and upgrades. The store also keeps *notes*, which are small JSON files: the
+model's description, and the words chosen for its tokenizer. With them, a later run needs neither
+the model nor a network.
 """
 
 import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 from attention_spectra.core.digests import digest
-from attention_spectra.core.entries import is_whole, read_about, writing
+from attention_spectra.core.entries import is_complete, read_metadata, writing
 from attention_spectra.core.errors import notice
 from attention_spectra.core.prompt import PLAIN, Prompt
 
-STORE = "store"  # its folder in the cache
-DESCRIPTION = "model"
+STORE = "store"  # the folder in the cache that has a store for each model
+DESCRIPTION = "model"  # the key of the note that describes the model
 PRECISIONS = ("auto", "float32", "bfloat16", "float16")
-RECORD, FACTS = "record.npz", "facts.json"
+RECORD_FILE = "record.npz"
+NOTE_FILE = "facts.json"
+
+Note = Mapping[str, Any]
 
 
 @dataclass(frozen=True)
-class Found:
-    """A record's file, and its pass's `rule`, `seconds`, `packages`, `source` and `dtype`."""
+class StoredRecord:
+    """A record's file, and how it was measured.
+
+    `metadata` has the `rule`, `seconds` and `packages` of the forward pass, the `dtype` that the
+    config asked for, and under `source` the device and the dtype that were used.
+    """
 
     file: Path
-    about: Mapping[str, Any]
+    metadata: Mapping[str, Any]
+
+    @property
+    def dtype_setting(self) -> str:
+        return str(self.metadata["dtype"])
+
+    @property
+    def dtype_used(self) -> str:
+        return str(self.metadata["source"]["dtype"])
+
+
+class OlderCache(Protocol):
+    """Notes and records that an earlier release left in another layout, under the store's keys."""
+
+    def note(self, key: str) -> Note | None: ...
+
+    def records(self, key: str) -> Iterator[StoredRecord]: ...
 
 
 def words_key(
-    node_names: Sequence[str], requested: Sequence[str], *compared: str, prompt: Prompt = PLAIN
+    node_names: Sequence[str],
+    requested: Sequence[str],
+    prompt: Prompt = PLAIN,
+    sharing_models: Sequence[str] = (),
 ) -> str:
-    """`compared` are the identities of the models that share the words, if they are shared."""
-    written = [prompt.changes] if prompt != PLAIN else []
-    return f"words-{digest([list(node_names), list(requested), *compared, *written])}"
+    """The key of the words chosen for these nodes, by one model or by models that share them."""
+    parts: list[object] = [list(node_names), list(requested), *sharing_models]
+    if prompt != PLAIN:
+        parts.append(prompt.changes)
+    return f"words-{digest(parts)}"
 
 
 def context_key(words: Sequence[str], prompt: Prompt) -> str:
+    """The key of the longest walk of these words that fits a model's context under a prompt."""
     return f"context-{digest([list(words), prompt.changes])}"
 
 
 @dataclass(frozen=True)
 class Store:
+    """One model's notes and records."""
+
     folder: Path
     versions: Sequence[str]  # of the measurement: the first is written, and all are accepted
-    dtype: str  # as the user set it
-    # What an earlier release left, in its own layout, under the keys that are used here.
-    adopted_facts: Callable[[str], Mapping[str, Any] | None]
-    adopted_records: Callable[[str], Iterator[Found]]
+    older_cache: OlderCache
 
-    def facts(self, key: str) -> Mapping[str, Any] | None:
-        """The model's description, a choice of words, or how many of those it can read."""
-        entry = next(filter(_is_usable, self._fact_entries(key)), None)
-        return json.loads((entry / FACTS).read_bytes()) if entry else self.adopted_facts(key)
+    def note(self, key: str) -> Note | None:
+        for entry in self._note_entries(key):
+            if _is_usable(entry):
+                return dict(json.loads((entry / NOTE_FILE).read_bytes()))
+        return self.older_cache.note(key)
 
-    def keep_facts(self, key: str, facts: Mapping[str, Any]) -> None:
-        with writing(self._fact_entries(key)[0], {}) as folder:
-            (folder / FACTS).write_text(json.dumps(facts, indent=1), encoding="utf-8")
+    def save_note(self, key: str, note: Note) -> None:
+        with writing(self._note_entries(key)[0], {}) as folder:
+            (folder / NOTE_FILE).write_text(json.dumps(note, indent=1), encoding="utf-8")
 
-    def record(self, key: str) -> Found | None:
-        """`auto` accepts any precision, and one that is set accepts what `auto` chose alike."""
-        found = sorted(self._records(key), key=lambda own: own.about["dtype"] != self.dtype)
-        return next((f for f in found if self.dtype in ("auto", f.about["source"]["dtype"])), None)
+    def record(self, key: str, dtype: str) -> StoredRecord | None:
+        """The record measured in `dtype`, or under "auto" in any precision, if there is one."""
+        acceptable = [
+            record for record in self._records(key) if dtype in ("auto", record.dtype_used)
+        ]
+        for record in acceptable:
+            if record.dtype_setting == dtype:
+                return record
+        return acceptable[0] if acceptable else None
 
-    def keep_record(self, key: str, save: Callable[[Path], None], about: Mapping[str, Any]) -> None:
-        entry = self.folder / f"{key}-{self.versions[0]}-{self.dtype}"
-        with writing(entry, {**about, "dtype": self.dtype}) as folder:
-            save(folder / RECORD)
+    def save_record(
+        self, key: str, dtype: str, save: Callable[[Path], None], metadata: Mapping[str, Any]
+    ) -> None:
+        """Add the record that `save` writes to the path that it is given."""
+        entry = self.folder / f"{key}-{self.versions[0]}-{dtype}"
+        with writing(entry, {**metadata, "dtype": dtype}) as folder:
+            save(folder / RECORD_FILE)
 
-    def _fact_entries(self, key: str) -> list[Path]:
-        # A description outlives every version, or a model's commit would be resolved anew.
-        names = [key] if key == DESCRIPTION else [f"{key}-{version}" for version in self.versions]
-        return [self.folder / name for name in names]
+    def _note_entries(self, key: str) -> list[Path]:
+        # The description has no version, or an upgrade would move a model to its newest commit.
+        if key == DESCRIPTION:
+            return [self.folder / key]
+        return [self.folder / f"{key}-{version}" for version in self.versions]
 
-    def _records(self, key: str) -> Iterator[Found]:
+    def _records(self, key: str) -> Iterator[StoredRecord]:
         for version in self.versions:
             for dtype in PRECISIONS:
-                if _is_usable(entry := self.folder / f"{key}-{version}-{dtype}"):
-                    yield Found(entry / RECORD, read_about(entry))
-        yield from self.adopted_records(key)
+                entry = self.folder / f"{key}-{version}-{dtype}"
+                if _is_usable(entry):
+                    yield StoredRecord(entry / RECORD_FILE, read_metadata(entry))
+        yield from self.older_cache.records(key)
 
 
 def _is_usable(entry: Path) -> bool:
     if not entry.exists():
         return False
-    if not (whole := is_whole(entry)):
+    if not is_complete(entry):
         notice(f"{entry} is damaged, so it is not used")
-    return whole
+        return False
+    return True

@@ -1,4 +1,4 @@
-"""What a model read, for those who want to read it with other code."""
+"""Writes out the text and tokens that a model read, so that they can be given to other code."""
 
 import json
 from pathlib import Path
@@ -8,20 +8,30 @@ from attention_spectra.core.record import Record
 
 
 def write_transcript(folder: Path) -> None:
-    """`walks.jsonl`, with a line for each walk of the records in `folder`."""
+    """Write `walks.jsonl` into a folder of records, with a line for each of their walks."""
     with (folder / "walks.jsonl").open("w", encoding="utf-8") as transcript:
         for file in stored_files([folder]):
-            record, (condition, _, placement) = load(file, Record), file.stem.rpartition(".")
+            record = load(file, Record)
+            condition, _, placement = file.stem.rpartition(".")
             for index, walk in enumerate(record.walks):
-                line = {"condition": condition, "placement": int(placement), "nodes": walk.tolist()}
-                line |= {"words": record.words, **_as_read(record, index)}
+                line = {
+                    "condition": condition,
+                    "placement": int(placement),
+                    "nodes": walk.tolist(),
+                    "words": record.words,
+                    **_text_and_tokens(record, index),
+                }
                 transcript.write(json.dumps(line) + "\n")
 
 
-def _as_read(record: Record, walk: int) -> dict[str, object]:
+def _text_and_tokens(record: Record, walk: int) -> dict[str, object]:
     if record.texts is None or record.token_ids is None or record.word_tokens is None:
-        # Commit 5dbe2f3 kept no tokens, and had only the plain prompt.
+        # Records of release 0.1 have no tokens, and their prompt was always the plain one.
         text = "".join(f" {record.words[node]}" for node in record.walks[walk])
         return {"text": text, "token_ids": None, "word_tokens": None}
-    ids, ends = record.token_ids[walk], record.word_tokens[walk].tolist()
-    return {"text": record.texts[walk], "token_ids": ids[ids >= 0].tolist(), "word_tokens": ends}
+    padded_ids = record.token_ids[walk]
+    return {
+        "text": record.texts[walk],
+        "token_ids": padded_ids[padded_ids >= 0].tolist(),
+        "word_tokens": record.word_tokens[walk].tolist(),
+    }

@@ -153,11 +153,11 @@ def designed_trials(
     vocabulary: Vocabulary,
     settings: Settings,
     placements: Iterable[int] | None = None,
-    own: Sequence[OwnWalk] = (),
+    user_walks: Sequence[OwnWalk] = (),
 ) -> Iterator[Trial]:
     """Yield the trials of `settings["design"]` for these placements, by default for all.
 
-    Without a design they are the random-walk study's trials, in which the user's walks, `own`,
+    Without a design they are the random-walk study's trials, in which the `user_walks`
     replace the drawn ones.
     """
     if placements is None:
@@ -166,7 +166,7 @@ def designed_trials(
         if settings.get("design"):
             trials = DESIGNS[settings["design"]](graph, vocabulary, placement, settings)
         else:
-            trials = study_trials(graph, vocabulary, placement, settings, own)
+            trials = study_trials(graph, vocabulary, placement, settings, user_walks)
         for trial in trials:
             yield replace(trial, prompt=vocabulary.prompt or None)
 

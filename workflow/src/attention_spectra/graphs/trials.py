@@ -22,7 +22,7 @@ NO_SAMPLE = np.empty(0, dtype=np.int64)
 def placed_words(
     graph: Graph, words: tuple[str, ...], placement: int, seed: int
 ) -> tuple[str, ...]:
-    """Placement 0 keeps the words where they are, and the others deal them out anew."""
+    """The word on each node. Placement 0 keeps their order, and every other shuffles them."""
     if placement == 0:
         return words
     rng = np.random.default_rng(derive_seed(seed, "placement", graph.fingerprint, placement))
@@ -30,6 +30,7 @@ def placed_words(
 
 
 def configured_windows(graph: Graph, length: int, settings: Mapping[str, Any]) -> Ints:
+    """The windows of a walk, given the config's `windows` and `window_width` in `settings`."""
     width = None if settings["window_width"] == "auto" else settings["window_width"]
     return context_windows(length, graph, settings["windows"], width)
 
@@ -39,12 +40,13 @@ def study_trials(
     vocabulary: Vocabulary,
     placement: int,
     settings: Mapping[str, Any],
-    own: Sequence[OwnWalk] = (),
+    user_walks: Sequence[OwnWalk] = (),
 ) -> list[Trial]:
-    """`settings` has the config's seed, noise, windows and window_width.
+    """One placement's clean, noisy and shuffled walk.
 
-    Single tokens' states are large, and one placement's are drawn. If `sampled` is set, only so
-    many placements keep them. The user's `own` walks, one for each placement, replace drawn ones.
+    `settings` has the config's `seed`, `noise`, `windows` and `window_width`. If it has `sampled`,
+    only that many placements keep the states of single tokens, which are large. `user_walks`, one
+    for each placement, replace the drawn ones.
     """
     seed, noise = settings["seed"], settings["noise"]
 
@@ -52,32 +54,35 @@ def study_trials(
         return derive_seed(seed, condition, graph.fingerprint, placement)
 
     nodes, length = len(graph.words), vocabulary.length
-    bounds = configured_windows(graph, length, settings)
-    if own:
-        given = own[placement]
-        words = tuple(vocabulary.words[index] for index in given.order)
-        clean, noisy = given.nodes, given.corrupted(noise, seed_of("noisy"))
-        listed = given.listed
+    if user_walks:
+        walk = user_walks[placement]
+        words = tuple(vocabulary.words[index] for index in walk.order)
+        clean, noisy = walk.nodes, walk.corrupted(noise, seed_of("noisy"))
+        opening_list = walk.listed
     else:
         words = placed_words(graph, vocabulary.words, placement, seed)
         clean = random_walk(graph, length, seed_of("clean"))
         noisy = random_walk(graph, length, seed_of("noisy"), noise)
-        listed = nodes
-    mixed = shuffled(clean, listed, seed_of("shuffled"))
-    keeps_tokens = placement < settings.get("sampled", placement + 1)
-    sample = cloud_positions(bounds) if keeps_tokens else NO_SAMPLE
+        opening_list = nodes
+    mixed = shuffled(clean, opening_list, seed_of("shuffled"))
+
+    windows = configured_windows(graph, length, settings)
+    keeps_tokens = "sampled" not in settings or placement < settings["sampled"]
+    sample = cloud_positions(windows) if keeps_tokens else NO_SAMPLE
     trials = [
-        Trial("clean", placement, words, clean[None], bounds, sample),
-        Trial("noisy", placement, words, noisy[None], bounds[-1:], NO_SAMPLE),
-        Trial("shuffled", placement, words, mixed[None], bounds, NO_SAMPLE),
+        Trial("clean", placement, words, clean[None], windows, sample),
+        Trial("noisy", placement, words, noisy[None], windows[-1:], NO_SAMPLE),
+        Trial("shuffled", placement, words, mixed[None], windows, NO_SAMPLE),
     ]
     if placement == 0:  # each word with no context, which no placement changes
         each_word = np.arange(nodes)[:, None]
         trials.append(Trial("alone", 0, words, each_word, np.array([[0, 1]]), NO_SAMPLE))
-    full_width, weights = settings.get("full_width", False), graph.fingerprint if own else None
+    full_width = settings.get("full_width", False)
+    weights = graph.fingerprint if user_walks else None
     return [replace(trial, full_width=full_width, weights=weights) for trial in trials]
 
 
 def as_text(trial: Trial) -> str:
     """A line for each walk, with a space before every word as the probe has it."""
-    return "".join("".join(f" {trial.words[x]}" for x in walk) + "\n" for walk in trial.walks)
+    lines = ("".join(f" {trial.words[node]}" for node in walk) for walk in trial.walks)
+    return "".join(f"{line}\n" for line in lines)

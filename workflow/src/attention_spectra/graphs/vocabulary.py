@@ -1,9 +1,7 @@
-"""The words and the walk length with which a producer reads a graph."""
+"""Which words stand on a graph's nodes, and how long the walks on it are."""
 
-import json
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
 from attention_spectra.core.errors import InputError, notice
@@ -15,18 +13,16 @@ PAPER_LENGTH = 2560
 
 @dataclass(frozen=True)
 class Vocabulary:
+    """The words, the length and the prompt with which a subject reads walks on one graph."""
+
     words: tuple[str, ...]  # on the graph's nodes, in the first placement
     length: int
-    prompt: dict[str, Any] | None = field(default=None, hash=False)  # its `changes`
-
-
-def listed_words(folders: Sequence[Path]) -> list[str]:
-    """The words that the job in `folders`, if there is one, read from the user's file."""
-    return [word for path in folders for word in json.loads((path / "words.json").read_bytes())]
+    # The prompt's settings that differ from the plain one's.
+    prompt: dict[str, Any] | None = field(default=None, hash=False)
 
 
 def plain_words(graph: Graph, requested: Sequence[str]) -> tuple[str, ...]:
-    """The requested words if there are any, else the node names."""
+    """The words where no tokenizer has a say: the requested ones, or else the nodes' names."""
     nodes = len(graph.words)
     if requested and len(set(requested[:nodes])) < nodes:
         raise InputError(
@@ -43,7 +39,10 @@ def fitting_length(
     model: str = "the model",
     key: str = "walk.length",
 ) -> int:
-    """Only `auto` shrinks to fit: a length that the user chose is met or refused."""
+    """Resolve the config's `length` for a model that can read `context` words.
+
+    Only "auto" shrinks to fit. A number is kept or refused, under the name of its config `key`.
+    """
     nodes = len(graph.words)
     if context is not None and context < 2 * nodes:
         raise InputError(
@@ -57,7 +56,8 @@ def fitting_length(
             notice(f"to visit all of this graph's nodes, walks should have {wanted} words")
         if context is not None and context < wanted:
             notice(f"{model} reads at most {context} words, so walks have that many, not {wanted}")
-        return min(wanted, context or wanted)
+            return context
+        return wanted
     if context is not None and length > context:
         raise InputError(
             f"config key `{key}`: {model} reads at most {context} words, not {length}; lower it"

@@ -1,6 +1,5 @@
-"""Reads trials with a loaded model, under the intervention that each names."""
+"""Runs a loaded model on a trial, under the trial's intervention, and returns the record."""
 
-from collections.abc import Mapping
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -8,6 +7,14 @@ from typing import Any
 import numpy as np
 
 from attention_spectra.core.arrays import Floats
+from attention_spectra.core.interventions import (
+    AblateHeads,
+    AblateTopHeads,
+    Head,
+    Intervention,
+    RemoveModes,
+    SubstituteAttention,
+)
 from attention_spectra.core.pooling import OPENING_TOKENS
 from attention_spectra.core.prompt import Prompt
 from attention_spectra.core.record import Record
@@ -24,64 +31,79 @@ from attention_spectra.llm.interventions import mode_directions, without_directi
 from attention_spectra.llm.probe import run_request
 from attention_spectra.llm.text.tokenisation import tokenise
 
-Change = Mapping[str, Any]  # a trial's `silenced`
-
 
 @dataclass
-class Reader:
+class TrialRunner:
+    """A model and its tokenizer. It remembers the passes that interventions need as preparation."""
+
     model: Any
     tokenizer: Any
     batch_size: int | None = None
-    _scores: dict[int, dict[str, Floats]] = field(default_factory=dict)  # by seed
-    _means: dict[tuple[Any, ...], Floats] = field(default_factory=dict)  # by walk and layer
+    _head_scores: dict[int, dict[str, Floats]] = field(default_factory=dict)  # by seed
+    _word_means: dict[tuple[Any, ...], Floats] = field(default_factory=dict)  # by walk and layer
 
-    def read(self, graph: Graph, trial: Trial) -> Record:
-        """Blocks are inspected on a single intact walk that is followed through its context."""
-        blocks, change = len(blocks_of(self.model)), trial.silenced or {}
+    def run(self, graph: Graph, trial: Trial) -> Record:
+        request = self._request(graph, trial)
+        with self._hooks(trial.intervention, request):
+            record = run_request(self.model, request, self.batch_size, progress=False)
+        return record if trial.full_width else record.compact()
+
+    def _request(self, graph: Graph, trial: Trial) -> Request:
+        blocks, intervention = len(blocks_of(self.model)), trial.intervention
+        sample_layers = np.arange(blocks + 1) if trial.sample_every_layer else spaced_layers(blocks)
+        # What each block does is measured only on one intact walk that has several windows.
+        follows_one_walk = len(trial.walks) == 1 and len(trial.windows) > 1
         request = Request(
             graph=replace(graph, words=trial.words),
             walks=trial.walks,
             tokenisation=tokenise(self.tokenizer, trial.words, Prompt(**trial.prompt or {})),
             windows=trial.windows,
-            sample_layers=np.arange(blocks + 1)
-            if trial.sample_every_layer
-            else spaced_layers(blocks),
+            sample_layers=sample_layers,
             sample_positions=trial.sample_positions,
-            attention=not change,
-            inspect=not change and len(trial.walks) == 1 and len(trial.windows) > 1,
-            substituted=dict(enumerate(np.array(change.get("shares", [])), change.get("first", 0))),
-            neighbours=change.get("neighbours", True),
+            attention=intervention is None,
+            inspect=intervention is None and follows_one_walk,
         )
-        with self._without_heads(change, request), self._without_modes(change, request):
-            record = run_request(self.model, request, self.batch_size, progress=False)
-        return record if trial.full_width else record.compact()
+        if isinstance(intervention, SubstituteAttention):
+            shares = dict(enumerate(np.array(intervention.shares), intervention.first_block))
+            return replace(request, substituted=shares, neighbours=intervention.neighbours)
+        return request
 
-    def _without_heads(self, change: Change, request: Request) -> AbstractContextManager[None]:
-        heads = change.get("heads", [])
-        if "top" in change:
-            if (seed := change["seed"]) not in self._scores:
-                self._scores[seed] = head_scores(self.model, self.tokenizer, seed)
-            heads = top_heads(scores := self._scores[seed][change["top"]], change["count"])
-            if "matched" in change:
-                heads = matched_heads(heads, scores.shape, change["matched"])
-        return ablated(self.model, heads, change.get("to_mean", False), _opening(request))
+    def _hooks(
+        self, intervention: Intervention | None, request: Request
+    ) -> AbstractContextManager[None]:
+        """The context in which the model is changed as the intervention says."""
+        # Attention sinks form on the opening tokens, so no mean must replace their states.
+        opening = max(OPENING_TOKENS, min(map(len, request.tokenisation.starts)) - 1)
+        match intervention:
+            case AblateHeads(heads, to_mean):
+                return ablated(self.model, heads, to_mean, opening)
+            case AblateTopHeads():
+                heads = self._top_heads(intervention)
+                return ablated(self.model, heads, intervention.to_mean, opening)
+            case RemoveModes(modes, layer, seed):
+                means = self._means_on_another_walk(request, layer, seed)
+                directions = mode_directions(means, request.graph, modes, seed)
+                centre = np.nanmean(means, axis=0)
+                return without_directions(self.model, layer, directions, centre, opening)
+        return nullcontext()
 
-    def _without_modes(self, change: Change, request: Request) -> AbstractContextManager[None]:
-        """The directions come from another walk, so that they are not fitted to this one."""
-        if "modes" not in change:
-            return nullcontext()
-        graph, length, layer = request.graph, request.walks.shape[1], change["layer"]
-        if (key := (change["seed"], graph.words, length, layer)) not in self._means:
-            walk = random_walk(graph, length, change["seed"])
+    def _top_heads(self, ablation: AblateTopHeads) -> list[Head]:
+        seed = ablation.seed
+        if seed not in self._head_scores:
+            self._head_scores[seed] = head_scores(self.model, self.tokenizer, seed)
+        scores = self._head_scores[seed][ablation.score]
+        heads = top_heads(scores, ablation.count)
+        if ablation.matched_seed is None:
+            return heads
+        return matched_heads(heads, scores.shape, ablation.matched_seed)
+
+    def _means_on_another_walk(self, request: Request, layer: int, seed: int) -> Floats:
+        """The words' last-window means. Directions found in them are not fitted to this walk."""
+        graph, length = request.graph, request.walks.shape[1]
+        key = (seed, graph.words, length, layer)
+        if key not in self._word_means:
+            walk = random_walk(graph, length, seed)
             other = replace(request, walks=walk[None], sample_positions=NO_SAMPLE)
-            means = run_request(self.model, other, 1, progress=False).word_means
-            self._means[key] = means[layer, -1].copy()
-        means = self._means[key]
-        directions = mode_directions(means, graph, change["modes"], change["seed"])
-        centre = np.nanmean(means, axis=0)
-        return without_directions(self.model, layer, directions, centre, _opening(request))
-
-
-def _opening(request: Request) -> int:
-    """The tokens that are no part of the walk, or where sinks form: a mean must not stand there."""
-    return max(OPENING_TOKENS, min(map(len, request.tokenisation.starts)) - 1)
+            record = run_request(self.model, other, batch_size=1, progress=False)
+            self._word_means[key] = record.word_means[layer, -1].copy()
+        return self._word_means[key]

@@ -83,7 +83,6 @@ def measures_table(
 
 
 def gather_measures(folders: Sequence[Path]) -> pd.DataFrame:
-    """Concatenate the `measures.tsv` of each folder that has one."""
-    files = [folder / "measures.tsv" for folder in folders]
-    tables = [read_table(file) for file in files if file.is_file()]
+    """Concatenate the `measures.tsv` of these folders."""
+    tables = [read_table(folder / "measures.tsv") for folder in folders]
     return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame(columns=COLUMNS)

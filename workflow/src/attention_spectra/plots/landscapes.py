@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.contour import ContourSet
 from matplotlib.figure import Figure
@@ -74,7 +75,7 @@ def draw_approach(axes: Axes, table: pd.DataFrame) -> None:
 
 def landscape_legend(figure: Figure) -> None:
     """Add one legend below the figure, with each label of its panels once."""
-    handles_by_label = {}
+    handles_by_label: dict[str, Artist] = {}
     for axes in figure.axes:
         handles, labels = axes.get_legend_handles_labels()
         handles_by_label.update(zip(labels, handles, strict=True))

@@ -26,6 +26,10 @@ _SAVE_SAFETENSORS = 'save_file({"activations": states}, path, {"words": json.dum
 _TORCH_FORMATS = {".pt": _SAVE_PT, ".pth": _SAVE_PT, ".safetensors": _SAVE_SAFETENSORS}
 
 
+def needs_torch(path: str | Path) -> bool:
+    return Path(path).suffix.lower() in _TORCH_FORMATS
+
+
 def how_to_save(path: str | Path) -> str:
     """Return the call that writes a valid file of this type, for messages."""
     return _TORCH_FORMATS.get(Path(path).suffix.lower(), _SAVE_NPZ)
@@ -35,7 +39,7 @@ def how_to_save(path: str | Path) -> str:
 def open_arrays(path: str | Path, max_bytes: int) -> Iterator[NamedArrays]:
     """Yield the file's arrays. Every notice and error of the block starts with `path`."""
     with checked_file(path, max_bytes) as file:
-        if file.suffix.lower() in _TORCH_FORMATS:
+        if needs_torch(file):
             from attention_spectra.readers.tensors import open_tensors  # PyTorch is slow to import
 
             yield open_tensors(file)

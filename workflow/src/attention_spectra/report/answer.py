@@ -7,25 +7,9 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from attention_spectra.report.questions import QUESTIONS
 from attention_spectra.report.rows import USER_STUDY, Row
 
-# Each part of the question, with the claims that test it most directly.
-QUESTIONS = {
-    "Do the words of a random walk come to lie like the graph's eigenvectors?": ["graph-geometry"],
-    "Is the graph stored in each word, and not just an echo of the word before?": ["stored-graph"],
-    "Is it attention that puts the graph there, in the way that the paper says?": [
-        "attention-writes-graph",
-        "theory-predicts-blocks",
-        "ideal-attention",
-        "neighbour-attention-needed",
-    ],
-    "Does the model use those eigenvectors to predict the next word?": ["low-modes-used"],
-    "Does one trained attention head find its data's leading eigenvector?": [
-        "softmax-recovers-pc",
-        "linear-recovers-pc",
-        "wishart-recovers-spike",
-    ],
-}
 # How each verdict is worded before a list of subjects.
 VERDICT_PHRASES = {
     "holds": "holds for",

@@ -13,7 +13,7 @@ MOST_EDGES = 10_000  # more would hide the nodes, and stall a browser
 def _json_lists(values: np.ndarray, dtype: type = float) -> Any:
     """The array as nested lists, with None for NaN, which JSON does not have."""
     known = np.isfinite(values)
-    numbers = np.where(known, values, 0).astype(dtype)
+    numbers: np.ndarray = np.where(known, values, 0).astype(dtype)
     return np.where(known, numbers, np.array(None)).tolist()
 
 

@@ -14,7 +14,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from attention_spectra.core.entries import read_about
+from attention_spectra.core.entries import read_metadata
 
 MODEL_FIELDS = ("name", "commit", "tokenizer", "tokenizer_commit", "parameters")
 ADAPTER_FIELDS = ("base", "base_commit")
@@ -33,7 +33,7 @@ def provenance(
     seconds_by_rule: dict[str, float] = defaultdict(float)
     models, devices, absent_jobs = [], [], []
     for job in jobs:
-        metadata = read_about(cache / job)
+        metadata = read_metadata(cache / job)
         if not metadata:
             absent_jobs.append(job)
             continue

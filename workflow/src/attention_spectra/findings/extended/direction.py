@@ -146,7 +146,8 @@ def measure(sources: list[Source], _settings: Settings) -> Findings:
             evidence[f"{side}_if_{planted}"] = values[:, OFF_WALK]
 
     records = source.records()
-    by_side = np.moveaxis([_model_likeness(record, source.graph) for record in records], -1, 0)
+    likeness = np.array([_model_likeness(record, source.graph) for record in records])
+    by_side = np.moveaxis(likeness, -1, 0)
     for side, values in zip(SIDES, by_side, strict=True):  # (placement, layer, window)
         for window, panel in enumerate(WINDOWS):
             curves.append(curve(panel, side, range(values.shape[1]), values[..., window], SHARE))

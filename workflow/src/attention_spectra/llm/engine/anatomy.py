@@ -126,8 +126,10 @@ def uses_interface(model: Any) -> bool:
 
 
 def _without_triton(device: torch.device) -> AbstractContextManager[Any]:
+    """Turn off PyTorch's own Triton kernels, which need a C compiler (pytorch#196977)."""
     if device.type == "cuda":
-        return torch.backends.python_native.triton.disabled()
+        backends: Any = torch.backends.python_native  # its attributes are made on demand
+        return backends.triton.disabled()
     return nullcontext()
 
 

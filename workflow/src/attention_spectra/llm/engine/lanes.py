@@ -1,73 +1,78 @@
-"""On a CPU, reads short walks two at a time, each with half of the threads.
+"""Runs short trials two at a time on a CPU, each in a *lane* with half of the threads.
 
-A short pass is thousands of small steps, and after each of them its threads wait for one another.
+A short forward pass is thousands of small operations, and after each of them its threads wait for
+one another. Two passes side by side lose less time to that.
 """
 
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from copy import deepcopy
 from dataclasses import replace
-from functools import partial
 from queue import SimpleQueue
 
 import torch
 
 from attention_spectra.core.trial import Trial
 from attention_spectra.llm.engine.anatomy import TESTED_FAMILIES, evaluating, input_device
-from attention_spectra.llm.trials import Reader
+from attention_spectra.llm.trials import TrialRunner
 
-MOST_TOKENS, MOST_WORDS = 1024, 64  # up to here, a second pass takes little memory
+MAX_TOKENS, MAX_WORDS = 1024, 64  # up to these sizes, a second pass takes little memory
 
-
-def _twin(reader: Reader) -> Reader:
-    """It shares the weights, but has modules of its own, since a pass hangs its hooks on them."""
-    shared = {id(weight): weight for weight in reader.model.parameters()}
-    model, tokenizer = deepcopy((reader.model, reader.tokenizer), shared)
-    return replace(reader, model=model, tokenizer=tokenizer)
+Work = Callable[[TrialRunner, str, Trial], None]  # is given a runner, a trial's key and the trial
 
 
-def _is_small(trial: Trial) -> bool:
-    sizes = trial.sizes
-    return sizes["length"] * sizes["word_tokens"] <= MOST_TOKENS and sizes["words"] <= MOST_WORDS
+def one_by_one(work: Work, runner: TrialRunner, trials: Mapping[str, Trial]) -> Iterator[None]:
+    """Do the `work` for each trial in turn, and yield as each is done."""
+    for key, trial in trials.items():
+        work(runner, key, trial)
+        yield
 
 
-def _can_share(reader: Reader, trials: Mapping[str, Trial]) -> bool:
-    """Other families, and quantisers, may rewrite their weights as they run."""
-    config = reader.model.config
-    return (
-        torch.get_num_threads() > 1
-        and input_device(reader.model).type == "cpu"
-        and config.model_type in TESTED_FAMILIES
-        and not hasattr(config, "quantization_config")
-        and all(map(_is_small, trials.values()))
-    )
-
-
-def in_lanes(
-    work: Callable[[Reader, str, Trial], None], reader: Reader, trials: Mapping[str, Trial]
-) -> Iterator[None]:
-    """Does the `work` for each trial and its key, and yields as each is done.
+def in_lanes(work: Work, runner: TrialRunner, trials: Mapping[str, Trial]) -> Iterator[None]:
+    """Do the same in two lanes, where that is safe and saves time.
 
     A lone trial also gets half of the threads, so that a resumed run gives the same bits.
     """
-    if not _can_share(reader, trials):
-        yield from map(partial(work, reader), trials, trials.values())
+    if not _suits_lanes(runner, trials):
+        yield from one_by_one(work, runner, trials)
         return
-    threads, idle = torch.get_num_threads(), SimpleQueue[Reader]()
-    idle.put(reader)
-    idle.put(_twin(reader))
+    idle_runners = SimpleQueue[TrialRunner]()
+    idle_runners.put(runner)
+    idle_runners.put(_sharing_weights(runner))
 
-    def with_idle_reader(key: str, trial: Trial) -> None:
-        own = idle.get()
+    def work_with_idle_runner(key: str, trial: Trial) -> None:
+        idle_runner = idle_runners.get()
         try:
-            work(own, key, trial)
+            work(idle_runner, key, trial)
         finally:
-            idle.put(own)
+            idle_runners.put(idle_runner)
 
+    threads = torch.get_num_threads()
     lanes = ThreadPoolExecutor(2, initializer=torch.set_num_threads, initargs=((threads + 1) // 2,))
     try:
         # `evaluating` sets a switch of the whole process, which two passes would restore in turn.
-        with evaluating(reader.model), lanes:
-            yield from lanes.map(with_idle_reader, trials, trials.values())
+        with evaluating(runner.model), lanes:
+            yield from lanes.map(work_with_idle_runner, trials, trials.values())
     finally:
         torch.set_num_threads(threads)
+
+
+def _suits_lanes(runner: TrialRunner, trials: Mapping[str, Trial]) -> bool:
+    config, sizes = runner.model.config, [trial.size for trial in trials.values()]
+    # Untested families, and quantisers, may rewrite their weights as they run.
+    keeps_weights = config.model_type in TESTED_FAMILIES and not hasattr(
+        config, "quantization_config"
+    )
+    return (
+        keeps_weights
+        and torch.get_num_threads() > 1
+        and input_device(runner.model).type == "cpu"
+        and all(size.tokens <= MAX_TOKENS and size.words <= MAX_WORDS for size in sizes)
+    )
+
+
+def _sharing_weights(runner: TrialRunner) -> TrialRunner:
+    """Copy the modules, since a pass adds hooks to them, but not their weights."""
+    shared = {id(weight): weight for weight in runner.model.parameters()}
+    model, tokenizer = deepcopy((runner.model, runner.tokenizer), shared)
+    return replace(runner, model=model, tokenizer=tokenizer)

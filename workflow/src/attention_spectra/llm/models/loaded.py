@@ -7,9 +7,17 @@ from transformers import PreTrainedModel
 
 from attention_spectra.core.device import choose_device
 from attention_spectra.core.errors import InputError, notice
-from attention_spectra.llm.engine.anatomy import check_measurable, input_device
+from attention_spectra.core.model_source import ModelSource
+from attention_spectra.llm.engine.anatomy import (
+    blocks_of,
+    check_measurable,
+    context_tokens,
+    input_device,
+)
 from attention_spectra.llm.models.adapters import check_in_layers
 from attention_spectra.llm.models.placement import choose_dtype
+from attention_spectra.llm.models.source import measurable_heads
+from attention_spectra.llm.text.tokens import opening_tokens
 
 # The wrappers of torch.compile and DataParallel, which do not change what a model computes.
 TRANSPARENT_WRAPPERS = ("torch._dynamo.", "torch.nn.parallel.")
@@ -32,6 +40,23 @@ def checked_model(model: Any, tokenizer: Any, device: str, dtype: str) -> Any:
     if dtype != "auto" and choose_dtype(dtype, actual, stored_dtype=None) != model.dtype:
         raise InputError(f"dtype: the loaded model is in {model.dtype}: cast it, or leave it out")
     return model
+
+
+def describe_loaded(name: str, model: Any, tokenizer: Any) -> ModelSource:
+    """Describe a model that `checked_model` has accepted. It has no files, and so no commits."""
+    opening_length = len(opening_tokens(tokenizer))
+    return ModelSource(
+        name=name,
+        commit=None,
+        tokenizer=name,
+        tokenizer_commit=None,
+        context=context_tokens(model.config) - opening_length,
+        blocks=len(blocks_of(model)),
+        heads=measurable_heads(model),
+        hidden_size=model.config.get_text_config().hidden_size,
+        parameters=model.num_parameters(),
+        opening_length=opening_length,
+    )
 
 
 def _unwrap(wrapped: Any) -> Any:

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from attention_spectra.core.errors import InputError, listed
+from attention_spectra.core.model_source import ModelSource
 from attention_spectra.llm.engine.anatomy import (
     attention_of,
     blocks_of,
@@ -30,32 +31,6 @@ from attention_spectra.llm.models.files import (
 )
 from attention_spectra.llm.models.tokenizer import read_tokenizer
 from attention_spectra.llm.text.tokens import opening_tokens
-
-
-@dataclass(frozen=True)
-class ModelSource:
-    """Where a model and its tokenizer come from, and the model's size.
-
-    Each name is a folder, whose commit is None, or a hub id that is pinned to a commit. The cache
-    stores these fields as JSON, so they keep their names, and a new one needs a default.
-    """
-
-    name: str
-    commit: str | None
-    tokenizer: str
-    tokenizer_commit: str | None
-    context: int  # the most one-token words that fit after the opening tokens
-    blocks: int
-    heads: int  # per block; 0 if the model has no attention that the probe can measure
-    hidden_size: int
-    parameters: int
-    tokenizer_files: str = ""  # of a hub tokenizer, separated by spaces: to notice a purged cache
-    base: str = ""  # for an adapter without full weights beside it: the model that it changes
-    base_commit: str | None = None
-    adapted: bool = False  # whether there is a PEFT adapter to apply
-    bits: int = 0  # per quantised weight; 0 if the weights are not quantised
-    whole_maps: int = 0  # token × token matrices per block, if the model must run its own attention
-    opening_length: int | None = None  # tokens that open a text, such as BOS; None if not yet known
 
 
 @dataclass(frozen=True)
@@ -91,8 +66,6 @@ def resolve_model(name: str, tokenizer: str | None = None) -> ModelSource:
     opening_length = len(opening_tokens(read_tokenizer(vocabulary.name, vocabulary.folder)))
 
     text_config = skeleton.config.get_text_config()
-    heads = _most_heads(skeleton)
-    attention_replaceable = uses_interface(skeleton)
     return ModelSource(
         name=model.name,
         commit=model.commit,
@@ -100,7 +73,7 @@ def resolve_model(name: str, tokenizer: str | None = None) -> ModelSource:
         tokenizer_commit=vocabulary.commit,
         context=context_tokens(text_config) - opening_length,
         blocks=len(blocks_of(skeleton)),
-        heads=heads if attention_replaceable else 0,
+        heads=measurable_heads(skeleton),
         hidden_size=text_config.hidden_size,
         parameters=sum(parameter.numel() for parameter in skeleton.parameters()),
         tokenizer_files=" ".join(tokenizer_files),
@@ -108,9 +81,14 @@ def resolve_model(name: str, tokenizer: str | None = None) -> ModelSource:
         base_commit=None if base is model else base.commit,
         adapted=adapted,
         bits=plan.bits,
-        whole_maps=0 if attention_replaceable else heads,
+        whole_maps=0 if uses_interface(skeleton) else _most_heads(skeleton),
         opening_length=opening_length,
     )
+
+
+def measurable_heads(model: Any) -> int:
+    """The heads per block whose attention the probe can measure, which may be 0."""
+    return _most_heads(model) if uses_interface(model) else 0
 
 
 def download_weights(source: ModelSource) -> Path:

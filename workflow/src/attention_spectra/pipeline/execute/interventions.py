@@ -1,13 +1,21 @@
-"""The trials that read a clean walk again with the model changed. They need its intact records."""
+"""Turns a set of interventions into trials: each clean walk again, with the model changed.
 
-from collections.abc import Iterator, Mapping, Sequence
+What is changed depends on the model's intact records, such as which heads attend to neighbours.
+"""
+
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import product
-from typing import Any
 
 import numpy as np
 
 from attention_spectra.core.errors import InputError
+from attention_spectra.core.interventions import (
+    AblateHeads,
+    AblateTopHeads,
+    Intervention,
+    RemoveModes,
+    SubstituteAttention,
+)
 from attention_spectra.core.record import Record
 from attention_spectra.core.seeds import derive_seed
 from attention_spectra.core.trial import Trial
@@ -16,82 +24,99 @@ from attention_spectra.graphs.spectra import spectrum
 from attention_spectra.graphs.trials import NO_SAMPLE
 from attention_spectra.llm.ablation import matched_heads, top_heads
 from attention_spectra.metrics.subject import Subject
+from attention_spectra.pipeline.params.models import (
+    AttentionSubstitutions,
+    HeadAblations,
+    InterventionSet,
+    ModeRemovals,
+)
 
-Settings = Mapping[str, Any]
-Changes = Iterator[tuple[str, dict[str, Any]]]  # conditions, each with a trial's `silenced`
+Conditions = Iterator[tuple[str, Intervention]]
 
 
-def _asked_counts(settings: Settings, heads: int) -> list[int]:
-    """The `counts` if there are any, else the `shares` of all heads."""
-    counts = settings["counts"] or [max(1, round(share * heads)) for share in settings["shares"]]
-    return sorted(set(counts))
+def intervened_trials(
+    graph: Graph, clean: Sequence[Trial], intact: Sequence[Record], interventions: InterventionSet
+) -> list[Trial]:
+    """Return each `clean` trial under each intervention. `intact` has those trials' records."""
+    subject = Subject(graph, spectrum(graph), list(intact))
+    return [
+        replace(trial, condition=condition, intervention=intervention, sample_positions=NO_SAMPLE)
+        for trial in clean
+        for condition, intervention in _conditions(interventions, subject, trial.placement)
+    ]
 
 
-def check_head_counts(settings: Settings, heads: int) -> None:
-    if (most := max(_asked_counts(settings, heads))) > heads:
+def check_head_counts(ablations: HeadAblations, heads: int) -> None:
+    """Refuse to ablate more heads than the model's total."""
+    most = max(_head_counts(ablations, heads))
+    if most > heads:
         raise InputError(
             f"config key `extended.ablated_heads`: the model has at most {heads} heads, "
             f"fewer than {most}; lower it"
         )
 
 
-def heads(intact: Subject, placement: int, settings: Settings) -> Changes:
-    """Induction and previous-token heads take the model to rank, so their ranking names them.
+def _conditions(interventions: InterventionSet, intact: Subject, placement: int) -> Conditions:
+    match interventions:
+        case HeadAblations():
+            return _head_ablations(interventions, intact, placement)
+        case AttentionSubstitutions():
+            return _attention_substitutions(intact, placement)
+        case ModeRemovals(seed):
+            return _mode_removals(intact, placement, seed)
 
-    Counts beyond the heads that were followed, as in a hybrid model, are left out.
+
+def _head_counts(ablations: HeadAblations, heads: int) -> list[int]:
+    counts = ablations.counts or [max(1, round(share * heads)) for share in ablations.shares]
+    return sorted(set(counts))
+
+
+def _head_ablations(ablations: HeadAblations, intact: Subject, placement: int) -> Conditions:
+    """Ablate the top induction, previous-token and neighbour heads, and random ones as controls.
+
+    Neighbour heads are ranked on the other placements. A count beyond the heads that were
+    measured, as in a hybrid model, is left out.
     """
-    if {"no_attention", "no_ablation"} & intact.clean[0].source.keys():
+    if intact.clean[0].source.keys() & {"no_attention", "no_ablation"}:
         return
     others = [r for index, r in enumerate(intact.clean) if index != placement] or intact.clean
-    neighbour = np.array([record.attention_share for record in others]).mean(axis=0)[..., 1]
-    seed, to_mean = settings["seed"], settings.get("to_mean", False)
-    drawn, absent = derive_seed(seed, "random heads", placement), np.isnan(neighbour)
-    kinds, followed = ("induction", "previous_token", "neighbour"), int((~absent).sum())
-    for count in (count for count in _asked_counts(settings, followed) if count <= followed):
-        ranking = {"count": count, "seed": derive_seed(seed, "head scores")}
-        top: dict[str, dict[str, Any]] = {kind: {"top": kind, **ranking} for kind in kinds[:2]}
-        top["neighbour"] = {"heads": top_heads(neighbour, count)}
-        if not to_mean:
-            anywhere = np.random.default_rng(drawn).random(neighbour.shape)
-            top["random"] = {"heads": top_heads(np.where(absent, np.nan, anywhere), count)}
-            yield from ((f"{kind}-{count}", change) for kind, change in top.items())
+    on_neighbours = np.array([record.attention_share for record in others]).mean(axis=0)[..., 1]
+    is_measured = ~np.isnan(on_neighbours)
+    control_seed = derive_seed(ablations.seed, "random heads", placement)
+    score_seed, to_mean = derive_seed(ablations.seed, "head scores"), ablations.to_mean
+    for count in _head_counts(ablations, int(is_measured.sum())):
+        if count > is_measured.sum():
             continue
-        for kind, change in top.items():
-            like = {**change, "matched": drawn}
-            if "heads" in change:
-                like = {"heads": matched_heads(change["heads"], neighbour.shape, drawn)}
-            yield f"{kind}-{count}", {**change, "to_mean": True}
-            yield f"like_{kind}-{count}", {**like, "to_mean": True}
+        for score in ("induction", "previous_token"):
+            top = AblateTopHeads(score, count, score_seed, to_mean)
+            yield f"{score}-{count}", top
+            if to_mean:
+                yield f"like_{score}-{count}", replace(top, matched_seed=control_seed)
+        neighbour_heads = top_heads(on_neighbours, count)
+        yield f"neighbour-{count}", AblateHeads(neighbour_heads, to_mean)
+        if to_mean:
+            matched = matched_heads(neighbour_heads, on_neighbours.shape, control_seed)
+            yield f"like_neighbour-{count}", AblateHeads(matched, to_mean)
+        else:
+            draws = np.random.default_rng(control_seed).random(on_neighbours.shape)
+            anywhere = top_heads(np.where(is_measured, draws, np.nan), count)
+            yield f"random-{count}", AblateHeads(anywhere)
 
 
-def attention(intact: Subject, placement: int, _settings: Settings) -> Changes:
-    """From each quarter of the depth on; and from the middle on, with no taste for neighbours."""
-    if "no_attention" in intact.clean[placement].source or intact.has_tokens_between_words:
+def _attention_substitutions(intact: Subject, placement: int) -> Conditions:
+    """Substitute from each quarter of the depth on, and from the middle on without neighbours."""
+    record = intact.clean[placement]
+    if "no_attention" in record.source or intact.has_tokens_between_words:
         return
-    shares = np.nan_to_num(intact.clean[placement].measured("attention_share")).round(4)
-    firsts = sorted({len(shares) * quarter // 4 for quarter in range(4)})
-    for first, neighbours in (*product(firsts, [True]), (len(shares) // 2, False)):
-        change = {"first": first, "shares": shares[first:].tolist(), "neighbours": neighbours}
-        yield f"{'ideal' if neighbours else 'indifferent'}-{first}", change
+    shares = np.nan_to_num(record.measured("attention_share")).round(4)
+    for first in sorted({len(shares) * quarter // 4 for quarter in range(4)}):
+        yield f"ideal-{first}", SubstituteAttention(first, shares[first:].tolist(), True)
+    middle = len(shares) // 2
+    yield f"indifferent-{middle}", SubstituteAttention(middle, shares[middle:].tolist(), False)
 
 
-def modes(intact: Subject, placement: int, settings: Settings) -> Changes:
-    """At the layer where the other placements draw the graph best."""
-    layer, seed = max(int(intact.layers[placement]), 1), settings["seed"]
-    for kind in ("low", "high", "random"):
-        change = {"modes": kind, "layer": layer, "seed": derive_seed(seed, "modes", placement)}
-        yield f"without_{kind}", change
-
-
-def changed_trials(
-    graph: Graph, trials: Sequence[Trial], intact: Sequence[Record], settings: Settings
-) -> list[Trial]:
-    """Each clean trial, under the changes of the function that `settings` names as `change`."""
-    subject = Subject(graph, spectrum(graph), list(intact))
-    changes = globals()[settings["change"]]
-    changed = []
-    for trial in (trial for trial in trials if trial.condition == "clean"):
-        for condition, change in changes(subject, trial.placement, settings):
-            unsampled = replace(trial, sample_positions=NO_SAMPLE)
-            changed.append(replace(unsampled, condition=condition, silenced=change))
-    return changed
+def _mode_removals(intact: Subject, placement: int, seed: int) -> Conditions:
+    """Remove modes at the layer where the other placements draw the graph best."""
+    layer = max(int(intact.layers[placement]), 1)
+    for modes in ("low", "high", "random"):
+        yield f"without_{modes}", RemoveModes(modes, layer, derive_seed(seed, "modes", placement))

@@ -1,106 +1,112 @@
-"""What jobs ask of a machine. The estimates are generous: a job that runs out is killed."""
+"""What a job that runs a language model needs: threads, GPUs, memory, disk and time.
 
-import json
+The amounts follow from the model's description and the sizes of its trials. A cluster is asked for
+generous ones, because it kills a job that runs out.
+"""
+
 import math
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from pathlib import Path
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
 
-from attention_spectra.core.entries import is_whole
+from attention_spectra.core.model_source import ModelSource
+from attention_spectra.core.trial_size import TrialSize, load_sizes
+from attention_spectra.llm.models.precision import checkpoint_dtype
 from attention_spectra.pipeline.execute.machine import Machine
+from attention_spectra.pipeline.execute.task import Workspace
+from attention_spectra.pipeline.params.models import ProbeParams
 from attention_spectra.pipeline.plan.jobs import Job
 
-CARD_MB = 40_000
+GPU_MB = 40_000  # the memory that a cluster's GPU is assumed to have
 CLUSTER_THREADS = {"cuda": 4, "cpu": 8}
-FLOPS = {"card": 1e13, "thread": 1e10}  # sustained per second
+GPU_FLOPS, THREAD_FLOPS = 1e13, 1e10  # sustained per second, at the least
 LOADED_MB_PER_MINUTE = 3000
-CHANGES = 6  # of the model on one walk: at most, for each number of heads
-# Stand-ins for a dry run, in which the model may not be resolved yet.
-UNRESOLVED = {"parameters": 10**9, "blocks": 16, "hidden_size": 2048}
-USUAL_TRIAL = {"walks": 1, "length": 2560, "words": 16, "windows": 8}
-CLOUD_LAYERS = 4
-
-Sizes = Mapping[str, int]  # `Trial.sizes`
+SAMPLED_LAYERS = 4  # at which a record usually keeps the states of single tokens
 
 
 @dataclass(frozen=True)
 class Request:
+    """Snakemake's resources of these names."""
+
     gpu: int
     mem_mb: int
     runtime: int  # minutes
 
 
 def model_threads(machine: Machine, cores: int | None) -> int:
-    """Locally, more than half of the cores, so that one model is in memory at a time."""
+    """On one machine, more than half of the cores, so that one model is in memory at a time."""
     if machine.cluster:
         return CLUSTER_THREADS["cuda" if machine.cuda else "cpu"]
-    return (cores or 1) // 2 + 1 if machine.cuda else cores or 1
+    cores = cores or 1
+    return cores // 2 + 1 if machine.cuda else cores
 
 
-def record_bytes(trial: Sizes, model: Mapping[str, Any]) -> int:
-    """On disk, where a word's two states each take no more numbers than there are words."""
-    layers, width = model["blocks"] + 1, model["hidden_size"]
-    numbers = width if trial.get("full_width") else min(trial["words"], width)
-    means = 2 * layers * trial["windows"] * trial["words"] * numbers
-    states = (layers if trial["every_layer"] else CLOUD_LAYERS) * trial["samples"] * width
-    heads = 200 * model["blocks"] * model.get("heads", 0)
-    return int(4 * (means + states) + heads + 20 * trial["walks"] * trial["length"])
+def record_bytes(trial: TrialSize, blocks: int, width: int, heads: int = 0) -> int:
+    """A record's size on disk. Unless it has full width, a word's mean has one number per word."""
+    layers = blocks + 1
+    mean_width = width if trial.full_width else min(trial.words, width)
+    means = 2 * layers * trial.windows * trial.words * mean_width  # plain and own-word means
+    sampled_layers = layers if trial.every_layer else SAMPLED_LAYERS
+    states = sampled_layers * trial.samples * width
+    return 4 * (means + states) + 200 * blocks * heads + 20 * trial.walks * trial.length
 
 
-def weight_bytes(model: Mapping[str, Any], dtype: str, machine: Machine) -> float:
-    half = dtype in ("bfloat16", "float16") or (dtype == "auto" and machine.cuda)
-    return model["parameters"] * (model.get("bits", 0) / 8 or (2 if half else 4))
+def weight_bytes(model: ModelSource, dtype: str, machine: Machine) -> float:
+    if model.bits:
+        return model.parameters * model.bits / 8
+    if dtype == "auto" and machine.cuda:  # before the download, assume half precision
+        dtype = checkpoint_dtype(asdict(model)) or "bfloat16"
+    return model.parameters * (2 if dtype in ("bfloat16", "float16") else 4)
 
 
-def _tokens(trial: Sizes) -> int:
-    return trial["length"] * trial.get("word_tokens", 1)
-
-
-def pass_bytes(trials: Sequence[Sizes], model: Mapping[str, Any]) -> float:
+def pass_bytes(trials: Sequence[TrialSize], model: ModelSource) -> float:
     """A block's working tensors come to about 30 float32 copies of its input, and 3 of any map."""
-    tokens = max(map(_tokens, trials))
-    return tokens * model["hidden_size"] * 120 + 12 * model.get("whole_maps", 0) * tokens**2
+    tokens = max(trial.tokens for trial in trials)
+    return 4 * (30 * tokens * model.hidden_size + 3 * model.whole_maps * tokens**2)
 
 
-def pass_flops(trials: Sequence[Sizes], model: Mapping[str, Any]) -> float:
-    attending = 2 * model["hidden_size"] * model["blocks"]
+def pooling_bytes(trials: Sequence[TrialSize], model: ModelSource) -> float:
+    """The sums from which a record's means are made, at the model's full width."""
+    sums = max(trial.words * trial.windows for trial in trials)
+    return 8 * sums * (model.blocks + 1) * model.hidden_size
+
+
+def pass_flops(trials: Sequence[TrialSize], model: ModelSource) -> float:
+    attention_per_pair = 2 * model.hidden_size * model.blocks
     return sum(
-        2 * t["walks"] * _tokens(t) * (model["parameters"] + _tokens(t) * attending) for t in trials
+        2 * trial.walks * trial.tokens * (model.parameters + trial.tokens * attention_per_pair)
+        for trial in trials
     )
 
 
-def model_request(job: Job, machine: Machine, threads: int) -> Request:
-    """From the results of the job's inputs, which exist by the time that it is submitted."""
-    model = _stored(job.made_by("model")[0].path / "model.json") or UNRESOLVED
-    blocks, width, trials = model["blocks"], model["hidden_size"], list(_trials(job))
-    weights_mb = weight_bytes(model, job.params["dtype"], machine) / 1e6
-    pass_mb, flops = pass_bytes(trials, model) / 1e6, pass_flops(trials, model)
-    record_mb = max(t["words"] * t["windows"] for t in trials) * (blocks + 1) * width * 8 / 1e6
-    cards = int(machine.cuda)
-    if cards and machine.cluster and ":" not in machine.device:
-        cards = math.ceil((1.2 * weights_mb + pass_mb) / CARD_MB)
-    speed = FLOPS["card"] if cards else FLOPS["thread"] * threads
-    return Request(
-        gpu=cards,
-        mem_mb=math.ceil(3000 + 1.5 * weights_mb + pass_mb + 4 * record_mb),
-        runtime=math.ceil(15 + weights_mb / LOADED_MB_PER_MINUTE + flops / speed / 60),
-    )
+def model_request(
+    job: Job[ProbeParams], workspace: Workspace, machine: Machine, threads: int
+) -> Request:
+    """What a `probe` or `ablation` job asks for.
+
+    Snakemake asks again just before it submits the job, when the inputs exist. Until then, as in a
+    dry run without the model, the answer is only the fixed part.
+    """
+    model_entry, trials = workspace.find(job.input_from("model")), _trials(job, workspace)
+    gpus, mem_mb, minutes = int(machine.cuda), 3000.0, 15.0
+    if model_entry is None:
+        return Request(gpus, math.ceil(mem_mb), math.ceil(minutes))
+    model = ModelSource.load(model_entry)
+    weights_mb = weight_bytes(model, job.params.dtype, machine) / 1e6
+    pass_mb = pass_bytes(trials, model) / 1e6 if trials else 0
+    pooling_mb = pooling_bytes(trials, model) / 1e6 if trials else 0
+    if gpus and machine.cluster and ":" not in machine.device:
+        gpus = math.ceil((1.2 * weights_mb + pass_mb) / GPU_MB)
+    speed = GPU_FLOPS if gpus else THREAD_FLOPS * threads
+    mem_mb += 1.5 * weights_mb + pass_mb + 4 * pooling_mb
+    minutes += weights_mb / LOADED_MB_PER_MINUTE + pass_flops(trials, model) / speed / 60
+    return Request(gpus, math.ceil(mem_mb), math.ceil(minutes))
 
 
-def _trials(job: Job) -> Iterator[Sizes]:
-    by_name = {walks.name: walks for walks in job.made_by("walks", "experiment_walks")}
-    for reading in job.params["readings"]:
-        walks, ablation = by_name[reading["walks"]], reading["ablation"]
-        placements = reading["placements"] or range(walks.params["placements"])
-        length = walks.settings["vocabulary"]["length"]
-        usual = USUAL_TRIAL if length == "auto" else USUAL_TRIAL | {"length": length}
-        guessed = [usual | {"placement": at, "clean": not k} for at in placements for k in range(3)]
-        for trial in _stored(walks.path / "sizes.json") or guessed:
-            levels = ablation and len(ablation.get("counts") or ablation.get("shares", [0]))
-            repeats = trial["clean"] * CHANGES * levels if ablation else 1
-            yield from [trial] * (repeats * (trial["placement"] in placements))
-
-
-def _stored(file: Path) -> Any:
-    return json.loads(file.read_bytes()) if is_whole(file.parent) else None
+def _trials(job: Job[ProbeParams], workspace: Workspace) -> list[TrialSize]:
+    """The sizes of the job's trials, as far as their walks have been drawn."""
+    inputs = {upstream.name: upstream for upstream in job.inputs}
+    trials = []
+    for batch in job.params.batches:
+        if entry := workspace.find(inputs[batch.walks]):
+            trials += [size for size in load_sizes(entry) if size.placement in batch.placements]
+    return trials

@@ -1,44 +1,85 @@
-"""A study's results as one object, whether the pipeline or `study` made them."""
+"""`Study`: the results of a run as one object, whether the pipeline or `study` made them."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property, partial
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import pandas as pd
 from matplotlib.figure import Figure
 
+from attention_spectra.core.arrays import stored_files
 from attention_spectra.core.digests import content_digest
-from attention_spectra.core.entries import read_about
+from attention_spectra.core.entries import read_metadata
 from attention_spectra.core.errors import InputError, listed
 from attention_spectra.core.record import Record, load_record
 from attention_spectra.core.tsv import read_table
 from attention_spectra.findings.form import drawn, load_finding
-from attention_spectra.findings.sources import Source, load_source, remark_on_words
+from attention_spectra.findings.sources import Source, load_source
 from attention_spectra.pipeline.plan.keys import LIBRARY
-from attention_spectra.pipeline.plan.sections import did_you_mean
+from attention_spectra.pipeline.plan.names import did_you_mean
 from attention_spectra.plots.theme import finish
 
 
 @dataclass(frozen=True)
-class Part:
+class StoredSubject:
+    """A model on a graph, with the cache entries that hold its walks and records."""
+
+    params: Mapping[str, Any]  # the fields of a `SourceParams`
+    entries: Sequence[Path]
+    seed: int
+
+    @property
+    def title(self) -> str:
+        return f"{self.params['model']} on {self.params['graph']}"
+
+    @property
+    def names(self) -> list[str]:
+        return [self.title, self.params["model"]]
+
+    def open(self) -> Source:
+        source = load_source(self.params, self.entries, self.seed)
+        assert isinstance(source, Source)
+        return source
+
+
+@dataclass(frozen=True)
+class StoredSection:
     """Some findings about some subjects: a section of the report."""
 
     title: str
-    names: Sequence[str]  # that it answers to, besides its title
-    findings: Mapping[str, Path]
-    sources: Callable[[], list[Source]]
-    tables: Callable[[str], Path]  # the folder that has a finding's tables
-    has_records: bool = False
+    params: Mapping[str, Any]  # the fields of a `TablesParams`
+    tables: Callable[[], Path]  # returns the entry with the findings' tables, which it may make
+
+    @property
+    def findings(self) -> list[str]:
+        return list(self.params["findings"])
+
+    @property
+    def names(self) -> list[str]:
+        """What a user may call it: its title, its graph, or its subject if it has only one."""
+        first, *others = self.params["sources"]
+        return [self.title, first["graph"]] + ([] if others else [first["model"]])
+
+    def file_of(self, finding: str) -> Path:
+        built_in = self.params["findings"][finding]
+        return LIBRARY / built_in if built_in else Path(self.params["file"])
 
 
 class Study:
-    """What `study` and `load_run` return. `measures` and `claims` are data frames with the columns
-    of `measures.tsv` and `claims.tsv`."""
+    """What `study` and `load_run` return.
 
-    def __init__(self, parts: Sequence[Part], table: Callable[[str], pd.DataFrame]) -> None:
-        self._parts, self._table = parts, table
+    `measures` and `claims` are data frames with the columns of `measures.tsv` and `claims.tsv`.
+    """
+
+    def __init__(
+        self,
+        subjects: Sequence[StoredSubject],
+        sections: Sequence[StoredSection],
+        table: Callable[[str], pd.DataFrame],
+    ) -> None:
+        self._subjects, self._sections, self._table = subjects, sections, table
 
     @cached_property
     def measures(self) -> pd.DataFrame:
@@ -51,11 +92,12 @@ class Study:
     @property
     def subjects(self) -> list[str]:
         """Each is a model on a graph. Where one is asked for, the model's name is enough."""
-        return [part.title for part in self._parts if part.has_records]
+        return [subject.title for subject in self._subjects]
 
     @property
     def figures(self) -> list[str]:
-        return list(dict.fromkeys(name for part in self._parts for name in part.findings))
+        """The names that `plot` takes."""
+        return list(dict.fromkeys(name for section in self._sections for name in section.findings))
 
     def __repr__(self) -> str:
         return f"<Study of {listed(self.subjects, 4) or 'no graph'}; {len(self.figures)} figures>"
@@ -64,17 +106,14 @@ class Study:
         self, subject: str | None = None, condition: str = "clean", placement: int = 0
     ) -> Record:
         """A subject's record, by default the first's. The conditions are those of `measures`."""
-        (source,) = _chosen([part for part in self._parts if part.has_records], subject).sources()
-        stems = {f.stem: f for folder in source.record_folders for f in folder.glob("*.*.npz")}
-        for folder in source.control_folders:
-            stems |= {f"control{f.stem.removeprefix('clean')}": f for f in folder.glob("clean.*")}
-        conditions = sorted({stem.rpartition(".")[0] for stem in stems})
-        if condition not in conditions:
-            raise InputError(f"condition: {source.model} has only {listed(conditions)}")
-        if f"{condition}.{placement}" not in stems:
-            count = sum(stem.startswith(f"{condition}.") for stem in stems)
-            raise InputError(f"placement: give a whole number from 0 to {count - 1}")
-        return load_record(stems[f"{condition}.{placement}"])
+        source = _choose(self._subjects, subject).open()
+        files = _record_files(source)
+        if condition not in files:
+            raise InputError(f"condition: {source.model} has only {listed(sorted(files))}")
+        if str(placement) not in files[condition]:
+            last = len(files[condition]) - 1
+            raise InputError(f"placement: give a whole number from 0 to {last}")
+        return load_record(files[condition][str(placement)])
 
     def scores(self, graph: str | None = None) -> pd.DataFrame:
         """The subjects' scores and paired differences on a graph, by default the first."""
@@ -83,11 +122,6 @@ class Study:
     def latex(self, graph: str | None = None) -> str:
         """`scores` as a `booktabs` table."""
         return (self._comparison(graph) / "comparison.tex").read_text(encoding="utf-8")
-
-    def _comparison(self, graph: str | None) -> Path:
-        if not (parts := [part for part in self._parts if "comparison" in part.findings]):
-            raise InputError("this run has no comparison: give two subjects, and keep its `cache/`")
-        return _chosen(parts, graph).tables("comparison")
 
     def plot(self, name: str, subject: str | None = None, width: float | None = None) -> Figure:
         """One of `figures`, for a subject or a graph: by default the first that has it.
@@ -98,19 +132,41 @@ class Study:
             raise InputError(f"there is no figure `{name}`: {did_you_mean(name, self.figures)}")
         if width is not None and not (isinstance(width, int | float) and 3 <= width <= 20):
             raise InputError("width: give inches, from 3 to 20")
-        part = _chosen([part for part in self._parts if name in part.findings], subject)
-        table = read_table(part.tables(name) / "figures" / f"{name}.tsv")
-        figure = drawn(load_finding(part.findings[name]), table, width or "auto")
-        finish(figure, name, part.title + remark_on_words(part.sources()))
+        section = _choose([each for each in self._sections if name in each.findings], subject)
+        tables = section.tables()
+        table = read_table(tables / "figures" / f"{name}.tsv")
+        figure = drawn(load_finding(section.file_of(name)), table, width or "auto")
+        finish(figure, name, section.title + (tables / "remark.txt").read_text(encoding="utf-8"))
         return figure
 
+    def _comparison(self, graph: str | None) -> Path:
+        sections = [section for section in self._sections if "comparison" in section.findings]
+        if not sections:
+            raise InputError("this run has no comparison: give two subjects, and keep its `cache/`")
+        return _choose(sections, graph).tables()
 
-def _chosen(parts: Sequence[Part], subject: str | None) -> Part:
-    found = [part for part in parts if subject in (None, part.title, *part.names)]
-    if not found or (subject is not None and len(found) > 1):
-        titles = listed([part.title for part in found or parts]) or "none in this run"
-        raise InputError(f"subject: {subject!r} does not name one; the choices are {titles}")
-    return found[0]
+
+Choice = TypeVar("Choice", StoredSubject, StoredSection)
+
+
+def _choose(choices: Sequence[Choice], name: str | None) -> Choice:
+    """The one choice that has this name, or without a name the first."""
+    matches = [choice for choice in choices if name is None or name in choice.names]
+    if not matches or (name is not None and len(matches) > 1):
+        titles = listed([choice.title for choice in matches or choices]) or "none in this run"
+        raise InputError(f"subject: {name!r} does not name one; the choices are {titles}")
+    return matches[0]
+
+
+def _record_files(source: Source) -> dict[str, dict[str, Path]]:
+    """A subject's files of records, by condition and placement."""
+    files: dict[str, dict[str, Path]] = {}
+    for file in stored_files(source.record_folders):
+        condition, _, placement = file.stem.rpartition(".")
+        files.setdefault(condition, {})[placement] = file
+    for file in stored_files(source.control_folders, "clean"):
+        files.setdefault("control", {})[file.stem.rpartition(".")[2]] = file
+    return files
 
 
 def load_run(outdir: str | Path = "results") -> Study:
@@ -127,34 +183,28 @@ def load_run(outdir: str | Path = "results") -> Study:
             f"{outdir} has no measures.tsv, so no finished run of this release: run the pipeline "
             "with this `outdir`, which reads no stored walk again"
         )
-    published, cache = content_digest(folder / "provenance.json"), folder / "cache"
-    pages = (read_about(entry) for entry in cache.glob("page/[!.]*"))
-    runs = [page for page in pages if page.get("files", {}).get("provenance.json") == published]
-    parts = [_stored_part(cache, own) for run in runs[:1] for own in run["params"]["sections"]]
+    cache, subjects, sections = folder / "cache", {}, []
+    for section in _published_sections(folder):
+        entry = cache / section["tables"]
+        params = read_metadata(entry).get("params")
+        if not params:
+            raise InputError(f"{entry} is missing: run the pipeline again, which makes it anew")
+        sections.append(StoredSection(section["subject"], params, entry.resolve))
+        entries = {Path(job).name: cache / job for job in section["lineage"]}
+        for source in params["sources"]:
+            if source["graph"] and section["study"] != "extended":
+                its_entries = [entries[job] for job in source["jobs"]]
+                subject = StoredSubject(source, its_entries, params["settings"]["seed"])
+                subjects[subject.title] = subject
     tables = {name: read_table(folder / f"{name}.tsv") for name in ("measures", "claims")}
-    return Study(parts, tables.__getitem__)
+    return Study(list(subjects.values()), sections, tables.__getitem__)
 
 
-def _stored_part(root: Path, section: Mapping[str, Any]) -> Part:
-    tables = root / section["tables"]
-    if not (params := read_about(tables).get("params")):
-        raise InputError(f"{tables} is missing: run the pipeline again, which makes it anew")
-    abouts, files = params["sources"], params["findings"]
-    entries = {Path(job).name: root / job for job in section["lineage"]}
-    about_one = bool(params["settings"].get("measures"))
-    sources = partial(_stored_sources, abouts, entries, params["settings"]["seed"])
-    return Part(
-        section["subject"],
-        [abouts[0]["model"] if about_one or not abouts[0]["graph"] else abouts[0]["graph"]],
-        {name: LIBRARY / file if file else Path(params["file"]) for name, file in files.items()},
-        cache(sources),
-        lambda _name: tables,
-        about_one,
-    )
-
-
-def _stored_sources(
-    abouts: Sequence[Mapping[str, Any]], entries: Mapping[str, Path], seed: int
-) -> list[Source]:
-    sources = (load_source(own, [entries[job] for job in own["jobs"]], seed) for own in abouts)
-    return [source for source in sources if isinstance(source, Source)]
+def _published_sections(outdir: Path) -> list[dict[str, Any]]:
+    """The sections of the report in `outdir`, from the cache entry of which it is a copy."""
+    published = content_digest(outdir / "provenance.json")
+    for entry in outdir.glob("cache/page/[!.]*"):
+        metadata = read_metadata(entry)
+        if metadata.get("files", {}).get("provenance.json") == published:
+            return list(metadata["params"]["sections"])
+    return []

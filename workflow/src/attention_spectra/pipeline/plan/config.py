@@ -40,9 +40,9 @@ def load_schema(project: Path) -> Schema:
     return schema
 
 
-def update_config(config: dict[str, Any], given: Mapping[str, Any]) -> None:
-    """Snakemake's merge, which `study` must do without."""
-    for key, value in given.items():
+def update_config(config: dict[str, Any], changes: Mapping[str, Any]) -> None:
+    """Merge nested settings into `config` as Snakemake does. `study` must do without Snakemake."""
+    for key, value in changes.items():
         if isinstance(value, Mapping) and isinstance(config.get(key), dict):
             update_config(config[key], value)
         else:
@@ -50,35 +50,42 @@ def update_config(config: dict[str, Any], given: Mapping[str, Any]) -> None:
 
 
 def resolve_config(
-    given: Mapping[str, Any], project: Path, files: Sequence[Path] = ()
+    settings: Mapping[str, Any], project: Path, files: Sequence[Path] = ()
 ) -> dict[str, Any]:
-    """The whole config. `files` are the config files that `given` came from: YAML has turned
-    words such as `no` into other types by then, and the files say how they were spelt."""
-    defaults = load_defaults(project)
-    if given.get("activations"):
-        defaults["models"] = []  # whoever brings states has run their model already
-    spelt: dict[str, Any] = {}
+    """Return the whole, valid config, given the user's `settings`.
+
+    `files` are the config files that those came from. YAML has by now turned a name such as `no`
+    or `2024_01` into another type, so the files are read again to see how it was written.
+    """
+    config = load_defaults(project)
+    if settings.get("activations"):
+        config["models"] = []  # whoever brings states has run their model already
+    as_written: dict[str, Any] = {}
     for file in files:
-        update_config(spelt, _undotted(_read_yaml(Path(file), yaml.BaseLoader) or {}))
-    given = _undotted(given)
-    if str(given.get("synthetic")).lower() in ("true", "yes"):
-        del given["synthetic"]
-    update_config(defaults, given)
+        update_config(as_written, _nest_dotted_keys(_read_yaml(Path(file), yaml.BaseLoader) or {}))
+    settings = _nest_dotted_keys(settings)
+    if str(settings.get("synthetic")).lower() in ("true", "yes"):
+        del settings["synthetic"]  # it stands for the default settings
+    update_config(config, settings)
     schema = load_schema(project)
-    config: dict[str, Any] = _coerce(defaults, spelt, schema, "")
-    for error in jsonschema.Draft202012Validator(schema).iter_errors(config):
+    config = _coerce(config, as_written, schema, key="")
+    error = next(jsonschema.Draft202012Validator(schema).iter_errors(config), None)
+    if error:
         key = ".".join(part for part in error.absolute_path if isinstance(part, str))
         raise _refusal(key, error.instance, error.schema)
     return config
 
 
-def _undotted(settings: Mapping[str, Any]) -> dict[str, Any]:
-    """A file, too, may spell a key `walk.length`. A nested spelling wins, as --config's is one."""
+def _nest_dotted_keys(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """Turn `walk.length: 9` into `walk: {length: 9}`. If both are given, the nested one wins."""
     nested: dict[str, Any] = {}
-    for key, value in sorted(settings.items(), key=lambda pair: "." not in str(pair[0])):
+    dotted_first = sorted(settings, key=lambda key: "." not in str(key))
+    for key in dotted_first:
         outer, dot, inner = str(key).partition(".")
-        own = {inner: value} if dot else value
-        update_config(nested, {outer: _undotted(own) if isinstance(own, Mapping) else own})
+        value = {inner: settings[key]} if dot else settings[key]
+        if isinstance(value, Mapping):
+            value = _nest_dotted_keys(value)
+        update_config(nested, {outer: value})
     return nested
 
 
@@ -87,56 +94,62 @@ def _types(schema: Schema) -> list[str]:
     return [kind] if isinstance(kind, str) else kind
 
 
-def _coerce(value: Any, spelt: Any, schema: Schema, key: str) -> Any:
+def _coerce(value: Any, as_written: Any, schema: Schema, key: str) -> Any:
+    """Give a value the schema's type where that is safe. The validator refuses what remains."""
     types = _types(schema)
     if "object" in types and isinstance(value, Mapping):
-        return _coerce_mapping(value, spelt if isinstance(spelt, Mapping) else {}, schema, key)
+        as_written = as_written if isinstance(as_written, Mapping) else {}
+        return _coerce_mapping(value, as_written, schema, key)
     if types == ["array"] and not isinstance(value, list):
-        value, spelt = _as_list(value), [spelt]
+        value, as_written = _as_list(value), [as_written]
     if "array" in types and isinstance(value, list):
-        spellings = spelt if isinstance(spelt, list) and len(spelt) == len(value) else None
-        return [
-            _coerce(item, spellings and spellings[index], schema.get("items", {}), key)
-            for index, item in enumerate(value)
-        ]
+        if not (isinstance(as_written, list) and len(as_written) == len(value)):
+            as_written = [None] * len(value)
+        pairs = zip(value, as_written, strict=True)
+        return [_coerce(item, written, schema.get("items", {}), key) for item, written in pairs]
     if types == ["string"] and not isinstance(value, str | list | Mapping):
-        if isinstance(spelt, str) and (not spelt or yaml.safe_load(spelt) == value):
-            return spelt
+        if isinstance(as_written, str) and (not as_written or yaml.safe_load(as_written) == value):
+            return as_written
         raise InputError(
             f"config key `{key}`: the name was read as the value {value}; to keep it as typed, "
             f"write it as a list ({key}='[NAME]'), as a path (./NAME) or in a config file"
         )
     if "boolean" in types and isinstance(value, str):
         return {"true": True, "yes": True, "false": False, "no": False}.get(value.lower(), value)
-    if {"integer", "number"} & {*types} and isinstance(value, str | float | int):
+    if ("integer" in types or "number" in types) and isinstance(value, str | float | int):
         return _as_number(value, schema, key)
     return value
 
 
 def _coerce_mapping(
-    value: Mapping[str, Any], spelt: Mapping[str, Any], schema: Schema, parent: str
+    settings: Mapping[str, Any], as_written: Mapping[str, Any], schema: Schema, parent: str
 ) -> dict[str, Any]:
-    known, prefix = schema["properties"], f"{parent}." if parent else ""
-    for name in value:
+    known = schema["properties"]
+    prefix = f"{parent}." if parent else ""
+    for name in settings:
         if name not in known:
             raise InputError(f"unknown config key `{prefix}{name}`: {_hint(name, known, prefix)}")
-    return {k: _coerce(v, spelt.get(k), known[k], prefix + k) for k, v in value.items()}
+    return {
+        name: _coerce(value, as_written.get(name), known[name], prefix + name)
+        for name, value in settings.items()
+    }
 
 
 def _hint(name: object, known: Schema, prefix: str) -> str:
-    nested = [f"{k}.{inner}" for k, entry in known.items() for inner in entry.get("properties", {})]
-    same = [path for path in nested if path.endswith(f".{name}")]
-    close = (
+    """Suggest the key that was meant: a similar one, or the same one a level further down."""
+    nested = [f"{outer}.{inner}" for outer in known for inner in known[outer].get("properties", {})]
+    suggestions = (
         difflib.get_close_matches(str(name), list(known), n=1, cutoff=0.8)
-        or same
+        or [path for path in nested if path.endswith(f".{name}")]
         or difflib.get_close_matches(str(name), [*known, *nested], n=1)
     )
-    if close:
-        return f"did you mean `{prefix}{close[0]}`?"
+    if suggestions:
+        return f"did you mean `{prefix}{suggestions[0]}`?"
     return f"the keys here are {', '.join(known)}"
 
 
 def _as_list(value: Any) -> list[Any]:
+    """Read one value, or `a,b`, as a list. A file's name may itself hold a comma."""
     if value is None or value == "":
         return []
     if isinstance(value, str) and "," in value and not Path(value).exists():
@@ -145,7 +158,7 @@ def _as_list(value: Any) -> list[Any]:
 
 
 def _as_number(value: str | float, schema: Schema, key: str) -> Any:
-    """One type per key, so that 1, 1.0 and "1" give one cache key."""
+    """Give each key one type of number, so that 1, 1.0 and "1" lead to the same cache entries."""
     if isinstance(value, bool) or (isinstance(value, int) and "number" not in _types(schema)):
         return value
     try:

@@ -1,21 +1,33 @@
-"""The plan of the random-walk study."""
+"""Plans the random-walk study: each subject on each graph, and the subjects side by side.
 
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+A subject is a language model, the paper's synthetic model, or a file of imported states.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
 
 from attention_spectra.core.errors import InputError
-from attention_spectra.pipeline.plan.jobs import Job, Plan
-from attention_spectra.pipeline.plan.names import Named, checkpoints_of, existing_file, name_all
-from attention_spectra.pipeline.plan.record_jobs import (
-    graph_job,
-    is_family,
-    model_source,
-    named_models,
-    standard_walks,
-    walks_job,
-    word_settings,
+from attention_spectra.pipeline.params.graphs import (
+    ControlsParams,
+    ImportedStatesParams,
+    PlainVocabularyParams,
+    SpectrumParams,
+    SyntheticParams,
+    WalkFileParams,
 )
-from attention_spectra.pipeline.plan.sections import PlannedSource, Section, section
+from attention_spectra.pipeline.plan.checkpoints import checkpoints_of, training_runs
+from attention_spectra.pipeline.plan.graph_jobs import PlannedGraph, plan_requested_words
+from attention_spectra.pipeline.plan.jobs import AnyJob, Job, Plan
+from attention_spectra.pipeline.plan.model_jobs import PlannedModel
+from attention_spectra.pipeline.plan.names import existing_file, name_all
+from attention_spectra.pipeline.plan.record_jobs import (
+    model_source,
+    shared_words_job,
+    standard_walks_job,
+    vocabulary_job,
+)
+from attention_spectra.pipeline.plan.sections import PlannedSource, Section, add_section
 
 OF_ANY_STATES = ["geometry", "energy", "double_convergence"]
 OF_A_LANGUAGE_MODEL = [
@@ -28,102 +40,181 @@ OF_THE_SYNTHETIC_MODEL = [
     *OF_ANY_STATES,
 ]
 # For each kind of subject: its rule, its findings, and the further tables published beside them.
-KINDS = {
+SUBJECT_KINDS = {
     "models": ("probe_metrics", OF_A_LANGUAGE_MODEL, ["words.tsv"]),
     "synthetic": ("synthetic_metrics", OF_THE_SYNTHETIC_MODEL, ["constants.tsv"]),
     "activations": ("imported_metrics", OF_ANY_STATES, []),
 }
-CONDITIONS = ("clean", "noisy", "shuffled")
 
 
-def graph_study(plan: Plan) -> Iterator[Section]:
-    yield from (subjects := list(_subjects(plan)))
-    models = [model.typed for model in named_models(plan)]
-    for graph in name_all(plan.config["graphs"]):
-        own = [s.sources[0] for s in subjects if s.folder.startswith(f"graph/{graph.slug}/")]
-        if len(own) > 1:
-            steps = [*checkpoints_of(models), *[None] * (len(own) - len(models))]
-            title, findings = comparison_of(steps, graph.label)
-            place = "graph", title, f"comparison/{graph.slug}"
-            files = ["comparison.tex", "scores.tsv"]
-            yield section(plan, "compare", *place, own, findings, attachments=files, steps=steps)
+@dataclass(frozen=True)
+class Export:
+    """Files of a job's entry that are published as they are, in `folder` under `outdir`."""
+
+    folder: str
+    job: AnyJob
+    files: list[str]
 
 
-def comparison_of(steps: Sequence[object], graph: str) -> tuple[str, list[str]]:
-    """Its title and findings, given each subject's training run and step, or None."""
-    return f"All subjects on {graph}", ["comparison", *["checkpoints"] * any(steps)]
+def walk_file_jobs(plan: Plan, graphs: Sequence[PlannedGraph]) -> dict[PlannedGraph, AnyJob]:
+    """For each graph, the job that reads the user's `walk.file`. Empty if there is no such file."""
+    walk = plan.config["walk"]
+    if walk["file"] == "none":
+        return {}
+    words = plan_requested_words(plan)
+    params = WalkFileParams(existing_file("walk.file", walk["file"]), words.listed, walk["length"])
+    return {
+        graph: plan.add("walk_file", graph.name.slug, params, [graph.job, *words.jobs])
+        for graph in graphs
+    }
 
 
-def _subjects(plan: Plan) -> Iterator[Section]:
-    graphs, models = name_all(plan.config["graphs"]), named_models(plan)
-    for graph in graphs:
-        for model in models:
-            walks = standard_walks(plan, model, graph)
-            source = model_source(plan, model, graph, walks)
-            plan.exports[f"walks/{graph.slug}/{model.slug}"] = ([source.jobs[-1]], ["walks.jsonl"])
-            yield _section(plan, graph, model.slug, source, walks)
-        yield from _synthetic_model(plan, graph)
-    taken = ["synthetic", *(model.slug for model in models)]
-    files = name_all(plan.config["activations"], reserved=taken)
-    if files and len(graphs) not in (1, len(files)):
-        raise InputError(
-            "config key `activations`: name one graph in `graphs` for all the files, "
-            "or one for each, in the same order"
+class GraphStudy:
+    """Adds the study's jobs to a plan, and lists its `sections` and `exports`.
+
+    `walk_files` are from `walk_file_jobs`. A graph's subjects are compared if there are at least
+    `min_compared` of them.
+    """
+
+    def __init__(
+        self,
+        plan: Plan,
+        models: Sequence[PlannedModel],
+        graphs: Sequence[PlannedGraph],
+        walk_files: dict[PlannedGraph, AnyJob],
+        min_compared: int = 2,
+    ) -> None:
+        self.plan, self.models, self.graphs = plan, models, graphs
+        self.sections: list[Section] = []
+        self.exports: list[Export] = []
+        self.model_walks: dict[tuple[PlannedModel, PlannedGraph], AnyJob] = {}
+        self._walk_files = walk_files
+        self._words = plan_requested_words(plan)
+        self._subjects: dict[PlannedGraph, list[PlannedSource]] = {graph: [] for graph in graphs}
+        for graph in graphs:
+            self._add_models(graph)
+            self._add_synthetic_model(graph)
+        self._add_imported_states()
+        for graph in graphs:
+            if len(self._subjects[graph]) >= min_compared:
+                self._add_comparison(graph)
+
+    def _add_models(self, graph: PlannedGraph) -> None:
+        settings = {"sampled": 1, "full_width": self.plan.config["probe"]["full_width"]}
+        shared_words = []
+        if self.plan.config["walk"]["same_words"] and len(self.models) > 1:
+            shared_words.append(shared_words_job(self.plan, self.models, graph, self._words))
+        for group in self._groups_with_the_same_walks():
+            vocabulary = vocabulary_job(self.plan, group, graph, self._words, "walk", shared_words)
+            walks = self._walks(graph, vocabulary, settings)
+            self.model_walks |= {(model, graph): walks for model in group}
+        for model in self.models:
+            walks = self.model_walks[model, graph]
+            source = model_source(self.plan, model, graph, walks)
+            folder = f"walks/{graph.name.slug}/{model.name.slug}"
+            self.exports.append(Export(folder, source.jobs[-1], ["walks.jsonl"]))
+            self._add_subject(graph, model.name.slug, source, walks)
+
+    def _groups_with_the_same_walks(self) -> list[list[PlannedModel]]:
+        """Each model by itself, except that a run's checkpoints go together if they share words."""
+        by_name = {model.name.typed: model for model in self.models}
+        runs = training_runs(list(by_name)) if self.plan.config["walk"]["same_words"] else {}
+        groups = [[by_name.pop(name) for name in checkpoints] for checkpoints in runs.values()]
+        return groups + [[model] for model in by_name.values()]
+
+    def _add_synthetic_model(self, graph: PlannedGraph) -> None:
+        """Its walks need no tokenizer, so they are also exported for models that run elsewhere."""
+        plan, slug = self.plan, graph.name.slug
+        params = PlainVocabularyParams(self._words.listed, plan.config["walk"]["length"])
+        vocabulary = plan.add("plain_vocabulary", slug, params, [graph.job, *self._words.jobs])
+        walks = self._walks(graph, vocabulary, {})
+        texts = [
+            f"{condition}.{placement}.txt"
+            for condition in ("clean", "noisy", "shuffled")
+            for placement in range(walks.params.placements)
+        ]
+        self.exports.append(Export(f"walks/{slug}", walks, texts))
+        if plan.config["synthetic"]:
+            settings = SyntheticParams({**plan.config["synthetic"], "seed": plan.config["seed"]})
+            records = plan.add("synthetic", slug, settings, [graph.job, walks])
+            jobs = [walks, records]
+            source = PlannedSource("synthetic", "synthetic model", jobs, graph.name.label)
+            self._add_subject(graph, "synthetic", source, walks)
+
+    def _add_imported_states(self) -> None:
+        config = self.plan.config
+        taken = ["synthetic", *(model.name.slug for model in self.models)]
+        files = name_all(config["activations"], reserved=taken)
+        layers = config["activations_layer"] or [None]
+        if files and len(self.graphs) not in (1, len(files)):
+            raise InputError(
+                "config key `activations`: name one graph in `graphs` for all the files, "
+                "or one for each, in the same order"
+            )
+        if config["activations_layer"] and not (files and len(layers) in (1, len(files))):
+            raise InputError(
+                "config key `activations_layer`: it is for the files in `activations`, of which "
+                f"there are {len(files)}; name one layer for all, or one for each, in order"
+            )
+        for index, file in enumerate(files):
+            graph = self.graphs[index % len(self.graphs)]
+            params = ImportedStatesParams(
+                file=existing_file("activations", file.typed),
+                words=self._words.listed,
+                layer=layers[index % len(layers)],
+                windows=config["walk"]["windows"],
+                window_width=config["walk"]["window_width"],
+            )
+            slug, inputs = f"{graph.name.slug}.{file.slug}", [graph.job, *self._words.jobs]
+            records = self.plan.add("imported_states", slug, params, inputs)
+            label = f"{file.label} (imported states)"
+            source = PlannedSource("activations", label, [records], graph.name.label)
+            self._add_subject(graph, file.slug, source)
+
+    def _walks(self, graph: PlannedGraph, vocabulary: AnyJob, settings: dict[str, Any]) -> Job[Any]:
+        walk_file = [self._walk_files[graph]] if self._walk_files else []
+        placements = self.plan.config["walk"]["placements"]
+        return standard_walks_job(self.plan, graph, vocabulary, placements, settings, walk_file)
+
+    def _add_subject(
+        self, graph: PlannedGraph, slug: str, source: PlannedSource, walks: AnyJob | None = None
+    ) -> None:
+        """Give the subject the graph's modes and the controls on its walks, and add its section."""
+        plan = self.plan
+        weighting = SpectrumParams(plan.config["walk"]["weighting"])
+        jobs = [graph.job, plan.add("spectrum", graph.name.slug, weighting, [graph.job])]
+        jobs += [job for job in source.jobs if job is not graph.job]
+        if walks:
+            seed = ControlsParams(plan.config["seed"])
+            jobs.append(plan.add("controls", walks.slug, seed, [graph.job, walks]))
+        source = replace(source, jobs=jobs, label_nodes=graph.has_node_names)
+        self._subjects[graph].append(source)
+        rule, findings, attachments = SUBJECT_KINDS[source.kind]
+        section = add_section(
+            plan,
+            rule,
+            study="graph",
+            title=f"{source.model} on {graph.name.label}",
+            folder=f"graph/{graph.name.slug}/{slug}",
+            sources=[source],
+            findings=findings,
+            attachments=attachments,
         )
-    layers = plan.config["activations_layer"]
-    if layers and not (files and len(layers) in (1, len(files))):
-        raise InputError(
-            "config key `activations_layer`: it is for the files in `activations`, of which there "
-            f"are {len(files)}; name one layer for all, or one for each, in the same order"
+        self.sections.append(section)
+
+    def _add_comparison(self, graph: PlannedGraph) -> None:
+        sources = self._subjects[graph]  # the language models come first
+        steps = checkpoints_of([model.name.typed for model in self.models])
+        steps += [None] * (len(sources) - len(steps))
+        section = add_section(
+            self.plan,
+            "compare",
+            study="graph",
+            title=f"All subjects on {graph.name.label}",
+            folder=f"comparison/{graph.name.slug}",
+            sources=sources,
+            findings=["comparison", "checkpoints"] if any(steps) else ["comparison"],
+            attachments=["comparison.tex", "scores.tsv"],
+            settings={"steps": steps},
         )
-    for index, file in enumerate(files):
-        layer = layers[index % len(layers)] if layers else None
-        yield _imported_states(plan, graphs[index % len(graphs)], file, layer)
-
-
-def _section(
-    plan: Plan, graph: Named, slug: str, source: PlannedSource, walks: Job | None = None
-) -> Section:
-    """The subject gains the graph's modes and, if it has `walks`, the controls on them."""
-    edges, weighting = graph_job(plan, graph), {"weighting": plan.config["walk"]["weighting"]}
-    jobs = [edges, plan.job("spectrum", graph.slug, weighting, [edges]), *source.jobs]
-    if walks:
-        seed = {"seed": plan.config["seed"]}
-        jobs.append(plan.job("controls", walks.slug, seed, [edges, walks]))
-    # A file's node names mean something to the user; a family's are only the first placement.
-    source = replace(source, jobs=[*dict.fromkeys(jobs)], label_nodes=not is_family(graph))
-    stage, findings, attached = KINDS[source.kind]
-    title, folder = f"{source.model} on {graph.label}", f"graph/{graph.slug}/{slug}"
-    return section(
-        plan, stage, "graph", title, folder, [source], findings, attachments=attached, measures=True
-    )
-
-
-def _synthetic_model(plan: Plan, graph: Named) -> Iterator[Section]:
-    (params, word_list), edges = word_settings(plan), graph_job(plan, graph)
-    params["length"] = plan.config["walk"]["length"]
-    words = plan.job("plain_vocabulary", graph.slug, params, [edges, *word_list])
-    walks = walks_job(plan, graph, graph.slug, words)
-    placements = range(plan.config["walk"]["placements"])
-    texts = [f"{condition}.{placement}.txt" for condition in CONDITIONS for placement in placements]
-    plan.exports[f"walks/{graph.slug}"] = ([walks], texts)
-    if not plan.config["synthetic"]:
-        return
-    settings = {**plan.config["synthetic"], "seed": plan.config["seed"]}
-    records = plan.job("synthetic", graph.slug, settings, [edges, walks])
-    source = PlannedSource("synthetic", "synthetic model", [walks, records], graph.label)
-    yield _section(plan, graph, "synthetic", source, walks)
-
-
-def _imported_states(plan: Plan, graph: Named, file: Named, layer: int | None) -> Section:
-    params, word_list = word_settings(plan)
-    params["layer"] = layer
-    records = plan.job(
-        "imported_states",
-        f"{graph.slug}.{file.slug}",
-        {**params, **{name: plan.config["walk"][name] for name in ("windows", "window_width")}},
-        [graph_job(plan, graph), *word_list],
-        files={"file": existing_file("activations", file.typed)},
-    )
-    source = PlannedSource("activations", f"{file.label} (imported states)", [records], graph.label)
-    return _section(plan, graph, file.slug, source)
+        self.sections.append(section)

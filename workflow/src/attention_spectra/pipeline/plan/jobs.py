@@ -1,70 +1,107 @@
-"""Jobs, addressed by content: a result's path names everything that it depends on."""
+"""`Job` and `Plan`: the steps of a run, each named by a hash of all that its result depends on.
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from functools import cache, cached_property
+A job's result is one folder, its *entry* in the cache. Since the folder's name includes the hash,
+an entry that exists is up to date, and a changed setting or edited file simply gives another name.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 from attention_spectra.core.digests import content_digest, digest
-from attention_spectra.core.entries import is_whole
+from attention_spectra.core.entries import is_complete
+from attention_spectra.pipeline.params.fields import Params
 from attention_spectra.pipeline.plan.keys import LIBRARY, code_digest
+
+# Rules whose entries have the same form, and so can stand in for one another as inputs.
+GRAPH_RULES = ("family_graph", "file_graph")
+VOCABULARY_RULES = ("vocabulary", "plain_vocabulary")
+WALK_RULES = ("walks", "experiment_walks")
+
+P = TypeVar("P", bound=Params, covariant=True)
+SomeParams = TypeVar("SomeParams", bound=Params)
 
 
 @dataclass(frozen=True, eq=False)
-class Job:
-    """One run of the rule `stage`. It fills the folder `path`. The rule names its inputs."""
+class Job(Generic[P]):
+    """One run of a script. Its paths are strings, so that any Python can unpickle it."""
 
-    stage: str
-    name: str
-    path: Path
-    script: str
-    params: dict[str, Any]
-    inputs: list["Job"]
-    origin: dict[str, Any]  # the code and users' files in its key, which must stay as they were
+    rule: str  # the Snakemake rule that schedules it
+    name: str  # a readable slug, a dash, and its key
+    cache: str
+    params: P
+    inputs: Sequence["Job[Params]"]
+    code_files: tuple[str, ...]  # its script, then any library files that this opens by name
+    code_digest: str
+    user_files: dict[str, str]  # the hash of each input file when the run was planned, by its path
+
+    @property
+    def path(self) -> Path:
+        return Path(self.cache, self.rule, self.name)
 
     @property
     def slug(self) -> str:
         return self.name.rpartition("-")[0]
 
-    @cached_property
-    def lineage(self) -> set["Job"]:
-        """This job and all that it depends on."""
-        return {self}.union(*(job.lineage for job in self.inputs))
-
-    @cached_property
-    def is_done(self) -> bool:
-        """When the run started."""
-        return is_whole(self.path)
-
-    def made_by(self, *stages: str) -> list["Job"]:
-        return [job for job in self.inputs if job.stage in stages]
-
     @property
-    def settings(self) -> dict[str, Any]:
-        """Its params, and those of the jobs that lead from a graph to its walks, by their role."""
-        return self.params | {
-            role: job.settings
-            for job in (*self.inputs, *(up for job in self.inputs for up in job.inputs))
-            if (role := ROLES.get(job.stage))
-        }
+    def script(self) -> str:
+        return Path(self.code_files[0]).stem
+
+    @cached_property
+    def was_done(self) -> bool:
+        """Whether the job's entry was complete when this was first asked, at the run's start."""
+        return is_complete(self.path)
+
+    def inputs_from(self, *rules: str) -> list["Job[Any]"]:
+        return [job for job in self.inputs if job.rule in rules]
+
+    def input_from(self, *rules: str) -> "Job[Any]":
+        """The one input that any of these rules makes."""
+        (job,) = self.inputs_from(*rules)
+        return job
+
+    def without_ancestors(self) -> "Job[P]":
+        """A copy that knows its inputs, but not theirs. It is small enough to send to a script."""
+        return replace(self, inputs=[replace(job, inputs=()) for job in self.inputs])
 
 
-ROLES = {
-    **dict.fromkeys(("family_graph", "file_graph"), "graph"),
-    **dict.fromkeys(("walks", "experiment_walks"), "walks"),
-    **{stage: stage for stage in ("word_list", "vocabulary")},
-}
+AnyJob = Job[Params]
+
+
+def with_ancestors(jobs: Sequence[AnyJob], follow_other_models: bool = True) -> list[AnyJob]:
+    """These jobs and all that they depend on, each after its inputs.
+
+    A model's words depend on every model that it is compared with. Without `follow_other_models`,
+    those are left out, so that listing each model's ancestors takes linear time in all.
+    """
+    ordered: dict[AnyJob, None] = {}
+
+    def visit(job: AnyJob) -> None:
+        if job in ordered:
+            return
+        if follow_other_models or job.rule not in ("shared_words", "vocabulary"):
+            inputs = job.inputs
+        else:
+            inputs = job.inputs_from("shared_words", "word_list")
+        for upstream in inputs:
+            visit(upstream)
+        ordered[job] = None
+
+    for job in jobs:
+        visit(job)
+    return list(ordered)
 
 
 @dataclass
 class Plan:
-    """Every job that a config could need. Snakemake runs those that a target does need."""
+    """Every job that a config could need. Snakemake runs those that its targets do need."""
 
     config: dict[str, Any]
-    scripts: Path
-    jobs: dict[tuple[str, str], Job] = field(default_factory=dict)
-    exports: dict[str, tuple[list[Job], list[str]]] = field(default_factory=dict)  # by folder
+    project: Path  # the folder of the Snakefile
+    jobs: dict[tuple[str, str], AnyJob] = field(default_factory=dict)  # by rule and name
+    _file_digests: dict[str, str] = field(default_factory=dict)
 
     @property
     def outdir(self) -> Path:
@@ -74,44 +111,39 @@ class Plan:
     def cache(self) -> Path:
         return self.outdir / "cache"
 
-    @cached_property
-    def digest_of(self) -> Callable[[Path], str]:
-        """Each of the users' files is read once, so that all its jobs agree on its content."""
-        return cache(content_digest)
-
-    def job(
+    def add(
         self,
-        stage: str,
+        rule: str,
         slug: str,
-        params: Mapping[str, Any] | None = None,
-        inputs: Sequence[Job] = (),
+        params: SomeParams,
+        inputs: Sequence[AnyJob] = (),
         *,
         script: str | None = None,
-        files: Mapping[str, str] | None = None,
         code: Sequence[str] = (),
-        unkeyed: Mapping[str, Any] | None = None,
-    ) -> Job:
-        """Add a job, or find the same one added before.
+    ) -> Job[SomeParams]:
+        """Add a job, or return the equal one that was added before.
 
-        Its key covers `params`, its inputs' keys, the content of the users' `files`, its script
-        with the modules imported, and `code`: library files that it opens by name. The script is
-        named after the stage unless `script` is given. It finds `files` and `unkeyed`, settings
-        that cannot change the result, among its params.
+        The job's key covers its `params`, its inputs' keys, the content of the user's file that
+        `params.file` names, and its code: the script, what that imports, and the library files
+        listed in `code`. The script is named after the rule, unless `script` is given.
         """
-        params, files, script = dict(params or {}), dict(files or {}), script or stage
-        upstream = list(dict.fromkeys(inputs))
-        scripts = (self.scripts / f"{name}.py" for name in (script, "adapter"))
-        sources = (*scripts, *(LIBRARY / name for name in code))
-        contents = {name: self.digest_of(Path(path)) for name, path in files.items()}
-        key = digest([params, [job.name for job in upstream], contents, code_digest(sources)])
-        origin = {
-            "sources": [str(source) for source in sources],
-            "code": code_digest(sources),
-            "files": {files[name]: content for name, content in contents.items()},
-        }
-        name, given = f"{slug}-{key}", {**params, **files, **(unkeyed or {})}
-        job = Job(stage, name, self.cache / stage / name, script, given, upstream, origin)
-        return self.jobs.setdefault((stage, name), job)
+        inputs = list(dict.fromkeys(inputs))
+        script_file = self.project / "workflow" / "scripts" / f"{script or rule}.py"
+        code_files = (str(script_file), *(str(LIBRARY / name) for name in code))
+        code_hash = code_digest(code_files)
+        file = getattr(params, "file", None)
+        user_files = {file: self._file_digest(file)} if file else {}
+        input_names = [job.name for job in inputs]
+        key = digest([params.keyed(), input_names, list(user_files.values()), code_hash])
+        name = f"{slug}-{key}"
+        job = Job(rule, name, str(self.cache), params, inputs, code_files, code_hash, user_files)
+        return self.jobs.setdefault((rule, name), job)  # type: ignore[return-value]
 
-    def stage(self, stage: str) -> Iterator[Job]:
-        return (job for job in self.jobs.values() if job.stage == stage)
+    def jobs_of(self, rule: str) -> Iterator[Job[Any]]:
+        return (job for job in self.jobs.values() if job.rule == rule)
+
+    def _file_digest(self, file: str) -> str:
+        """Hash each file once, so that all the jobs that read it agree on its content."""
+        if file not in self._file_digests:
+            self._file_digests[file] = content_digest(Path(file))
+        return self._file_digests[file]

@@ -72,11 +72,11 @@ def _file_digest(path: Path) -> str:
 
 
 @cache
-def code_digest(roots: tuple[Path, ...]) -> str:
+def code_digest(roots: tuple[str, ...]) -> str:
     """One hash of these files and of all the library code that they import."""
-    return digest(sorted(_file_digest(path) for path in code_closure(roots)))
+    return digest(sorted(_file_digest(path) for path in code_closure(map(Path, roots))))
 
 
-def packages() -> dict[str, str]:
+def package_versions() -> dict[str, str]:
     """The versions of the numerical packages that this process has imported."""
     return {name: version(name) for name in PACKAGES if name in sys.modules}

@@ -14,16 +14,16 @@ from attention_spectra.core.digests import digest
 from attention_spectra.pipeline.plan.keys import LIBRARY, code_closure, source_code
 
 VERSION = "2"
-VERSION_DIGEST = "0bebc5728f4a0e95"
-RELEASE = "5dbe2f3"  # the version of records in that commit's layout
-EARLIER_VERSIONS = ("1", RELEASE)
+VERSION_DIGEST = "7a3703595114adac"
+VERSION_0_1 = "5dbe2f3"  # stands for the records that release 0.1 kept outside the store
+EARLIER_VERSIONS = ("1", VERSION_0_1)
 
-# The measuring code is `llm/` and all that it imports, but for these files. They find, download
-# or store things, and have no say in any number.
+# The measuring code is `llm/` and all that it imports, but for these files. They find or
+# download things, and have no say in any number.
 NOT_MEASURING = (
     "llm/models/hub.py",
     "llm/models/source.py",
-    "llm/stored.py",
+    "llm/models/files.py",
     "core/errors.py",
     "core/digests.py",
 )

@@ -1,107 +1,120 @@
-"""The jobs that load a model and fill the store: `probe`, `ablation`, and `weights` before them.
+"""Plans the jobs that run a language model: `probe`, `ablation`, and `weights` before them.
 
-They are in no other job's key, so how the passes are shared out changes no result.
+They put records into the store, from which the `records` jobs take them. They are in no other
+job's key, so how the forward passes are shared out among them changes no result. `ablation` is
+`probe` for walks under interventions, which are chosen from the intact records and so come later.
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
-from contextlib import suppress
-from functools import cache
+from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
+from typing import Any
 
 from attention_spectra.core.digests import digest
-from attention_spectra.core.errors import InputError, without_notices
-from attention_spectra.llm.models.adapters import CONFIG as ADAPTER
-from attention_spectra.pipeline.cache.lookup import stored_records
-from attention_spectra.pipeline.plan.jobs import Job, Plan
+from attention_spectra.llm.models.files import ADAPTER_CONFIG
+from attention_spectra.pipeline.params.fields import Params
+from attention_spectra.pipeline.params.models import (
+    ModelParams,
+    ProbeBatch,
+    ProbeParams,
+    RecordsParams,
+)
+from attention_spectra.pipeline.plan.jobs import GRAPH_RULES, WALK_RULES, AnyJob, Job, Plan
 
-Placements = tuple[int, ...] | None  # None: all
-Part = tuple[Job, Placements]  # of a `records` job
+Records = Job[RecordsParams]
+Placements = tuple[int, ...]
+# Gives the placements of a `records` job that the store lacks.
+MissingPlacements = Callable[[Records], Collection[int]]
 
 
 class Passes:
+    """By default, a job reads `probe.placements_per_job` placements of one set of walks."""
+
     def __init__(self, plan: Plan) -> None:
-        self.plan, self._size = plan, plan.config["probe"]["placements_per_job"]
-        self._together: dict[Job, Job] = {}
-        # A cluster's job reads the Snakefile again, and must find itself whatever the store holds.
-        self._shards: dict[Job, dict[Placements, Job]] = defaultdict(dict)
-        alike: dict[str, Job] = {}  # two studies may differ only in how many placements they have
-        for records in list(plan.stage("records")):
-            (walks,), ablated = (
-                records.made_by("walks", "experiment_walks"),
-                records.params["ablation"],
-            )
-            design = [{**walks.params, "placements": 0}, [job.name for job in walks.inputs]]
-            for part in self._parts(records):
-                key = digest([records.params["identity"], design, ablated and records.name, part])
-                if key not in alike:
-                    alike[key] = self._job([(records, part)])
-                self._shards[records][part] = alike[key]
+        self._plan = plan
+        self._merged: dict[Records, AnyJob] = {}
+        # All are planned, needed or not: a cluster's job plans again, and must find itself.
+        self._shards: dict[Records, dict[Placements, AnyJob]] = defaultdict(dict)
+        by_content: dict[str, AnyJob] = {}
+        size = plan.config["probe"]["placements_per_job"]
+        for records in list(plan.jobs_of("records")):
+            placements = _all_placements(records)
+            for start in range(0, len(placements), size):
+                shard = placements[start : start + size]
+                content = _content_key(records, shard)
+                if content not in by_content:
+                    by_content[content] = self._add_job(records.slug, [(records, shard)])
+                self._shards[records][shard] = by_content[content]
 
-    def unread(self, jobs: Collection[Job]) -> list[Job]:
-        """Those of these jobs that need a model to run, intact readings before ablations."""
-        return [job for job in self._shards if job in jobs and _lacks(job, None)]
+    def merge_by_model(self, incomplete: Sequence[Records]) -> list[AnyJob]:
+        """Plan one job for all of a model's walks, to load it only once, and return those jobs."""
+        groups = defaultdict(list)
+        for records in incomplete:
+            groups[records.input_from("model"), _rule_for(records)].append(records)
+        for (model, _), group in groups.items():
+            job = self._add_job(model.slug, [(each, _all_placements(each)) for each in group])
+            self._merged |= dict.fromkeys(group, job)
+        return list(dict.fromkeys(self._merged[records] for records in incomplete))
 
-    def share_loading(self, unread: Sequence[Job]) -> None:
-        """On one machine, nothing is gained by loading a model twice."""
-        by_model = defaultdict(list)
-        for records in unread:
-            by_model[records.params["identity"]].append(records)
-        for readings in by_model.values():
-            job = self._job([(records, None) for records in readings], together=True)
-            self._together |= dict.fromkeys(readings, job)
-
-    def before(self, records: Job) -> list[Job]:
-        """What must run before the store has all these records."""
-        if records in self._together:
-            return [self._together[records]]
-        if records.is_done or not _lacks(records, None):
+    def before(self, records: Records, missing: MissingPlacements) -> list[AnyJob]:
+        """The jobs that must run before the store has all that this `records` job asks for."""
+        if records in self._merged:
+            return [self._merged[records]]
+        if records.was_done:
             return []
-        return [job for part, job in self._shards[records].items() if _lacks(records, part)]
+        lacking = set(missing(records))
+        return [job for shard, job in self._shards[records].items() if lacking & set(shard)]
 
-    def _parts(self, records: Job) -> Iterator[Placements]:
-        placements = range(records.settings["walks"]["placements"])
-        return (
-            tuple(placements[start : start + self._size]) for start in placements[:: self._size]
-        )
-
-    def _job(self, parts: Sequence[Part], together: bool = False) -> Job:
-        first, config = parts[0][0], self.plan.config
-        (model,) = first.made_by("model")
-        readings = [
-            {
-                "graph": records.made_by("family_graph", "file_graph")[0].name,
-                "walks": records.made_by("walks", "experiment_walks")[0].name,
-                "ablation": records.params["ablation"],
-                "placements": placements,
-            }
+    def _add_job(self, slug: str, parts: Sequence[tuple[Records, Placements]]) -> AnyJob:
+        first, config = parts[0][0], self._plan.config
+        model = first.input_from("model")
+        inputs = [job for records, _ in parts for job in records.inputs]
+        if _may_download(model.params):
+            inputs.append(self._plan.add("weights", model.slug, Params(), [model]))
+        batches = [
+            ProbeBatch(
+                graph=records.input_from(*GRAPH_RULES).name,
+                walks=records.input_from(*WALK_RULES).name,
+                placements=placements,
+            )
             for records, placements in parts
         ]
-        inputs = [job for records, _ in parts for job in records.inputs]
-        if together:  # then the intact records come from this very job
-            inputs = [job for job in inputs if job.stage != "records"]
-        names = {model.params["model"], model.params["tokenizer"]} - {None}
-        adapted = (Path(model.params["model"]) / ADAPTER).is_file()  # its base may be on the hub
-        if adapted or not names <= model.params["folders"].keys():
-            inputs.append(self.plan.job("weights", model.slug, inputs=[model]))
-        size = config["probe"]["batch_size"]
-        return self.plan.job(
-            "ablation" if first.params["ablation"] and not together else "probe",
-            model.slug if together else first.slug,
-            {"readings": readings, **{name: first.params[name] for name in ("versions", "dtype")}},
-            inputs,
-            script="probe",
-            unkeyed={
-                **model.params,
-                "device": config["device"],
-                "batch_size": None if size == "auto" else size,
-            },
+        batch_size = config["probe"]["batch_size"]
+        params = ProbeParams(
+            versions=first.params.versions,
+            dtype=first.params.dtype,
+            batches=batches,
+            device=config["device"],
+            batch_size=None if batch_size == "auto" else batch_size,
         )
+        return self._plan.add(_rule_for(first), slug, params, inputs, script="probe")
 
 
-@cache
-def _lacks(records: Job, placements: Placements) -> bool:
-    """If it cannot be told here, the job finds out: this host may have nothing but Snakemake."""
-    with without_notices(), suppress(ImportError, InputError):
-        return None in stored_records(records.path.parents[1], records.settings, placements)
-    return True
+def needs_intact_records(records: AnyJob) -> bool:
+    """Whether the walks of this `records` job are made from other records of the model."""
+    return bool(records.input_from(*WALK_RULES).inputs_from("records"))
+
+
+def _all_placements(records: Records) -> Placements:
+    return tuple(range(records.input_from(*WALK_RULES).params.placements))
+
+
+def _rule_for(records: Records) -> str:
+    return "ablation" if needs_intact_records(records) else "probe"
+
+
+def _content_key(records: Records, placements: Placements) -> str:
+    """Hash what a shard reads. Two studies may differ only in how many placements they have."""
+    walks: Job[Any] = records.input_from(*WALK_RULES)
+    design = walks.params.keyed() | {"placements": placements}
+    model = records.input_from("model").params.identity
+    return digest([model, walks.script, design, [job.name for job in walks.inputs]])
+
+
+def _may_download(model: ModelParams) -> bool:
+    """Whether the model, its tokenizer or an adapter's base may be on the hub."""
+    if model.in_memory:
+        return False
+    names = [model.model, model.tokenizer] if model.tokenizer else [model.model]
+    is_adapter = Path(model.model, ADAPTER_CONFIG).is_file()
+    return is_adapter or not all(Path(name).is_dir() for name in names)

@@ -1,49 +1,44 @@
-"""From a config and the requested targets to everything that the rules need to know."""
+"""`plan_run`: from a config and the command's targets to all that Snakemake's rules need."""
 
-import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import combinations
 from pathlib import Path
 from typing import Any
 
 from attention_spectra.core.errors import InputError
 from attention_spectra.pipeline.cache.publications import Publication
-from attention_spectra.pipeline.execute.check_files import graph_of
+from attention_spectra.pipeline.execute.walk_file import fit_config_to_walk_file
+from attention_spectra.pipeline.params.findings import PageParams
+from attention_spectra.pipeline.plan.checkpoints import expand_patterns, in_training_order
 from attention_spectra.pipeline.plan.config import resolve_config
 from attention_spectra.pipeline.plan.extended import extended_study
-from attention_spectra.pipeline.plan.graph_study import graph_study
-from attention_spectra.pipeline.plan.jobs import Job, Plan
+from attention_spectra.pipeline.plan.graph_jobs import plan_graphs
+from attention_spectra.pipeline.plan.graph_study import GraphStudy, walk_file_jobs
+from attention_spectra.pipeline.plan.jobs import AnyJob, Job, Plan, with_ancestors
+from attention_spectra.pipeline.plan.model_jobs import ModelPlanner
 from attention_spectra.pipeline.plan.names import name_all
 from attention_spectra.pipeline.plan.passes import Passes
 from attention_spectra.pipeline.plan.pca_study import pca_study
-from attention_spectra.pipeline.plan.record_jobs import graph_job
-from attention_spectra.pipeline.plan.sections import (
-    Section,
-    built_in_findings,
-    did_you_mean,
-    own_sections,
-)
-from attention_spectra.pipeline.plan.summary import SUMMARY_FILES, add_summary
-from attention_spectra.pipeline.plan.walk_file import sizes_in_file
-
-STUDY_TARGETS = {
-    "all": ("graph", "pca"),
-    "verify": ("graph", "pca"),
-    "graph_study": ("graph",),
-    "pca_study": ("pca",),
-    "extended": ("extended",),
-}
+from attention_spectra.pipeline.plan.sections import Section
+from attention_spectra.pipeline.plan.summary import SUMMARY_FILES, add_claims, add_page
+from attention_spectra.pipeline.plan.targets import reported_sections, sections_for, without_prefix
+from attention_spectra.pipeline.plan.user_findings import user_sections
 
 
 @dataclass(frozen=True)
 class Run:
+    """A plan, and its *publications*: the copies from the cache to the paths that users know."""
+
     plan: Plan
-    sections: dict[Section, Publication]
-    exports: list[Publication]
-    reported: list[Section]
-    summary: Publication
     passes: Passes
+    sections: dict[Section, Publication]
+    exports: list[Publication]  # the walks as text
+    reported: list[Section]  # those that the summary covers
+    claims: AnyJob
+    page: Job[PageParams]
+    summary: Publication
 
     @property
     def publications(self) -> list[Publication]:
@@ -52,134 +47,120 @@ class Run:
     @property
     def plain_walks(self) -> list[Publication]:
         """The exports that need no model."""
-        return [copy for copy in self.exports if copy.sources[0].stage != "records"]
+        return [export for export in self.exports if export.sources[0].rule != "records"]
 
-    @property
-    def findings(self) -> list[str]:
-        return list(dict.fromkeys(name for section in self.sections for name in section.findings))
+    @cached_property
+    def input_files(self) -> list[str]:
+        """The user's files that any job reads."""
+        return sorted({file for job in self.plan.jobs.values() for file in job.user_files})
 
     def asked_by(self, target: str) -> list[Publication]:
         """What the target of a study or a finding publishes."""
-        copies = [self.sections[section] for section in _sections_for(target, self.sections)]
-        exports = self.exports if target.endswith(("all", "graph_study")) else []
-        return [*copies, *exports, self.summary]
+        publications = [self.sections[section] for section in sections_for(target, self.sections)]
+        if without_prefix(target, self.sections) in ("all", "graph_study"):
+            publications += self.exports
+        return [*publications, self.summary]
 
-    def check_targets(self, targets: Collection[str], rules: Sequence[str]) -> None:
-        for name in set(targets) - set(rules):
-            if name == "quick":
-                raise InputError(
-                    "write `./run quick`, before any option; with plain Snakemake, write "
-                    "`graph_study --configfile config/quick.yaml`"
-                )
-            if name in built_in_findings():
-                raise InputError(
-                    f"the target `{name}` has no subject: name some `data`, `graphs` or `models`, "
-                    "or leave `synthetic` on"
-                )
-            if re.fullmatch(r"[\w-]+", name) and not Path(name).exists():
-                known = [
-                    *STUDY_TARGETS,
-                    "quick",
-                    "export_walks",
-                    "record",
-                    "prune",
-                    "prune_records",
-                    *self.findings,
-                ]
-                raise InputError(f"there is no target `{name}`: {did_you_mean(name, known)}")
+    def compared_by(self, targets: Collection[str]) -> dict[str, Path]:
+        """The `scores.tsv` of each comparison that a target names, by the comparison's title."""
+        names = {without_prefix(target, self.sections) for target in targets}
+        return {
+            section.title: self.plan.outdir / publication.folder / "scores.tsv"
+            for section, publication in self.sections.items()
+            if "comparison" in section.findings and names.intersection(section.findings)
+        }
 
-    def with_passes(self, jobs: Collection[Job]) -> set[Job]:
-        """These jobs, and the passes of models that they wait for."""
-        reading = (job for job in jobs if job.stage == "records")
-        return {*jobs, *(own for job in reading for own in self.passes.before(job))}
+    def needed_by(self, targets: Collection[str]) -> list[Publication]:
+        """What any targets need. Those of a workflow that imports ours are not known here."""
+        needed = []
+        for target in targets or ["all"]:
+            if sections_for(target, self.sections):
+                needed += self.asked_by(target)
+            elif target == "export_walks":
+                needed += self.plain_walks
+            elif target == "record":
+                needed.append(self.summary)
+            else:
+                path = Path(target).resolve()
+                needed += [p for p in self.publications if path in map(Path.resolve, p.paths)]
+        if self.summary in needed:
+            needed += [self.sections[section] for section in self.reported]
+        return list(dict.fromkeys(needed))
 
-    def check_finding_names(self, rules: Collection[str]) -> None:
-        for section in self.sections:
-            if section.heading == "own" and section.findings[0] in rules:
-                file = section.tables.params["file"]
-                raise InputError(f"the finding {file} is named like one of the rules: rename it")
-
-    def names_in_use(self) -> set[str]:
-        """Jobs as `stage/job`, and publications. Each choice of studies has its own summary."""
-        studies = ("graph_study", "pca_study", "extended")
-        choices = [chosen for size in (1, 2, 3) for chosen in combinations(studies, size)]
-        plans = [plan_run(self.plan.config, self.plan.scripts.parents[1], c).plan for c in choices]
-        jobs = {f"{stage}/{name}" for plan in plans for stage, name in plan.jobs}
-        return jobs | {f"publish/{copy.name}" for copy in self.publications}
-
-    def wanted(self, target: str) -> list[Publication]:
-        """What a target needs. Another workflow's own targets are not known here."""
-        if _sections_for(target, self.sections):
-            copies = self.asked_by(target)
-        elif target == "export_walks":
-            copies = self.plain_walks
-        else:
-            path = Path(target).resolve()
-            copies = [c for c in self.publications if path in map(Path.resolve, c.paths)]
-        if self.summary in copies or target == "record":
-            return [*copies, *(self.sections[section] for section in self.reported), self.summary]
-        return copies
-
-    def pending(self, targets: Collection[str]) -> set[Job]:
-        """The jobs that these targets will run, the passes of models aside."""
-        copies = [copy for target in targets or ["all"] for copy in self.wanted(target)]
-        paths = {Path(target).resolve() for target in targets if "cache" in target}
-        queue = [job for job in self.plan.jobs.values() if paths and job.path.resolve() in paths]
-        queue += [job for copy in copies if not copy.is_done for job in copy.sources]
-        reached = {job for copy in copies for source in copy.sources for job in source.lineage}
-        queue += [job for job in reached if job.path.exists()]  # which may be damaged
+    def pending(self, targets: Collection[str], forced: Collection[AnyJob] = ()) -> list[AnyJob]:
+        """The jobs that will run, each after its inputs. The jobs of `passes` are left out."""
+        outdated = [p for p in self.needed_by(targets) if not p.was_done]
+        queue = [*forced, *(job for publication in outdated for job in publication.sources)]
+        entries = {Path(target).resolve() for target in targets if "cache" in target}
+        if entries:
+            queue += [job for job in self.plan.jobs.values() if job.path.resolve() in entries]
         pending = set()
         while queue:
-            if not (job := queue.pop()).is_done and job not in pending:
+            job = queue.pop()
+            if job not in pending and not job.was_done:
                 pending.add(job)
                 queue += job.inputs
-        return pending
+        planned_in_order = with_ancestors(list(self.plan.jobs.values()))
+        return [job for job in planned_in_order if job in pending]
+
+    def names_in_use(self) -> set[str]:
+        """Every job as `rule/name`, and every publication as `publish/name`."""
+        studies = ("graph_study", "pca_study", "extended")
+        # Each choice of studies has a summary of its own.
+        for choice in (choice for size in (1, 2, 3) for choice in combinations(studies, size)):
+            reported = reported_sections(list(self.sections), choice)
+            add_page(self.plan, reported, add_claims(self.plan, reported))
+        jobs = {f"{rule}/{name}" for rule, name in self.plan.jobs}
+        return jobs | {f"publish/{publication.name}" for publication in self.publications}
 
 
 def plan_run(
-    given: Mapping[str, Any],
+    settings: Mapping[str, Any],
     project: Path,
     targets: Collection[str] = (),
     config_files: Sequence[Path] = (),
 ) -> Run:
-    config = resolve_config(given, project, config_files)
+    """Plan every study for the user's `settings`. The `targets` decide what the report covers."""
+    config = resolve_config(settings, project, config_files)
     config["outdir"] = _checked_outdir(config["outdir"])
-    plan = Plan(config, project / "workflow" / "scripts")
-    graphs = (graph_of(graph_job(plan, graph).params) for graph in name_all(config["graphs"]))
-    config["walk"] |= sizes_in_file(config["walk"], graphs)
-    planned = [*graph_study(plan), *pca_study(plan)]
-    sources = [source for section in planned for source in section.sources]
-    planned += [*extended_study(plan), *own_sections(plan, sources)]
-    sections = {
-        s: Publication(plan.outdir, f"figures/{s.folder}", [s.drawing], s.files) for s in planned
+    plan = Plan(config, project)
+    planner = ModelPlanner(plan)
+    typed_models = in_training_order(list(expand_patterns(config["models"])))
+    models = [
+        planner.plan(name, config["probe"]["tokenizer"])
+        for name in name_all(typed_models, reserved=["synthetic"])
+    ]
+    graphs = plan_graphs(plan, config["graphs"])
+    walk_files = walk_file_jobs(plan, graphs)
+    fit_config_to_walk_file(plan, list(walk_files.values()))
+    graph_study = GraphStudy(plan, models, graphs, walk_files)
+
+    of_the_papers = [*graph_study.sections, *pca_study(plan)]
+    sections = [
+        *of_the_papers,
+        *extended_study(plan, planner, graph_study),
+        *user_sections(plan, of_the_papers),
+    ]
+    reported = reported_sections(sections, targets)
+    claims = add_claims(plan, reported)
+    page = add_page(plan, reported, claims)
+
+    outdir = plan.outdir
+    figures = {
+        s: Publication(outdir, f"figures/{s.folder}", [s.drawing], s.files) for s in sections
     }
-    exports = [Publication(plan.outdir, name, *export) for name, export in plan.exports.items()]
-    reported = _reported_sections(planned, targets)
-    markers = tuple(copy.marker.name for copy in [*sections.values(), *exports])
-    summary = Publication(plan.outdir, "", add_summary(plan, reported), SUMMARY_FILES, markers)
-    return Run(plan, sections, exports, reported, summary, Passes(plan))
+    exports = [Publication(outdir, e.folder, [e.job], e.files) for e in graph_study.exports]
+    markers = tuple(publication.marker.name for publication in [*figures.values(), *exports])
+    summary = Publication(outdir, "", [claims, page], SUMMARY_FILES, current_markers=markers)
+    return Run(plan, Passes(plan), figures, exports, reported, claims, page, summary)
 
 
 def _checked_outdir(typed: str) -> str:
     outdir = Path(typed).expanduser()
-    if {"{", "}"} & set(typed):
+    if "{" in typed or "}" in typed:
         raise InputError(
             f"config key `outdir`: Snakemake reads braces as wildcards; rename {typed}"
         )
     if any(path.is_file() for path in (outdir, *outdir.parents)):
         raise InputError(f"config key `outdir`: a file is in the way of {typed}; name a folder")
     return str(outdir)
-
-
-def _sections_for(target: str, sections: Collection[Section]) -> list[Section]:
-    """A study's name or a finding's. Another workflow may import the rules under a prefix."""
-    names = [*STUDY_TARGETS, *(name for section in sections for name in section.findings)]
-    name = max((n for n in names if f"_{target}".endswith(f"_{n}")), key=len, default="")
-    return [s for s in sections if s.study in STUDY_TARGETS.get(name, ()) or name in s.findings]
-
-
-def _reported_sections(sections: Sequence[Section], targets: Collection[str]) -> list[Section]:
-    """The report covers what was asked for, and whatever else this config has in the cache."""
-    asked = [section for target in targets for section in _sections_for(target, sections)]
-    asked = asked or _sections_for("all", sections)
-    return [section for section in sections if section in asked or section.tables.path.exists()]

@@ -1,156 +1,125 @@
-"""A section: some findings about some sources, as the jobs that tabulate and draw them."""
+"""A *section* is some findings about some subjects, such as ten figures about a model on a graph.
 
-import ast
-import difflib
-from collections.abc import Iterator, Sequence
+Each section is two jobs: one writes the findings' tables and verdicts, and one draws the figures.
+"""
+
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
+from functools import cache
 from typing import Any
 
 from attention_spectra.core.errors import InputError
-from attention_spectra.pipeline.plan.jobs import Job, Plan
+from attention_spectra.pipeline.params.findings import FiguresParams, SourceParams, TablesParams
+from attention_spectra.pipeline.plan.jobs import AnyJob, Job, Plan
 from attention_spectra.pipeline.plan.keys import LIBRARY
-from attention_spectra.pipeline.plan.names import existing_file, name_all
+from attention_spectra.pipeline.plan.names import did_you_mean
 
 FIGURE_FORMATS = ("pdf", "png", "tsv")
-# What a user's finding may name as READS, and the study that it then belongs to.
-READS = {
-    "models": "graph",
-    "synthetic": "graph",
-    "activations": "graph",
-    "pca": "pca",
-    "data": "pca",
-}
+USER_FINDINGS = "own"  # the part of the report that shows them
 
 
 @dataclass(frozen=True, eq=False)
 class PlannedSource:
-    """The jobs that hold what is known of one subject. A finding gets it as a source."""
+    """The jobs that hold what is known of one subject. A finding is given it as a `Source`."""
 
-    kind: str  # one of READS
+    kind: str  # what a user's finding names as READS to be given it, such as "models"
     model: str
-    jobs: list[Job]
-    graph: str = ""
+    jobs: Sequence[AnyJob]
+    graph: str = ""  # empty in the PCA study
     label_nodes: bool = False
 
     @property
-    def about(self) -> dict[str, Any]:
+    def params(self) -> SourceParams:
         names = [job.name for job in self.jobs]
-        return {
-            "model": self.model,
-            "graph": self.graph,
-            "label_nodes": self.label_nodes,
-            "jobs": names,
-        }
+        return SourceParams(self.model, self.graph, self.label_nodes, names)
 
 
 @dataclass(frozen=True, eq=False)
 class Section:
-    study: str  # graph, pca or extended: the target that it belongs to
+    study: str  # "graph", "pca" or "extended": the target that it belongs to
     title: str
-    folder: str  # under `figures/`
+    folder: str  # where its files are published, under `figures/`
     sources: Sequence[PlannedSource]
-    tables: Job
-    drawing: Job
+    tables: Job[TablesParams]
+    drawing: Job[FiguresParams]
 
     @property
     def findings(self) -> list[str]:
-        return list(self.tables.params["findings"])
+        return list(self.tables.params.findings)
 
     @property
-    def heading(self) -> str:
+    def chapter(self) -> str:
         """The part of the report that shows it."""
-        return "own" if self.tables.stage == "own_finding" else self.study
+        return USER_FINDINGS if self.tables.params.file else self.study
 
     @property
     def files(self) -> list[str]:
-        drawn = [f"{name}.{suffix}" for name in self.findings for suffix in FIGURE_FORMATS]
-        return drawn + self.drawing.params["attachments"]
+        """The names of the files that it publishes."""
+        figures = [f"{name}.{suffix}" for name in self.findings for suffix in FIGURE_FORMATS]
+        return figures + self.drawing.params.attachments
 
 
+@cache
 def built_in_findings(study: str = "*") -> list[str]:
     return sorted(file.stem for file in LIBRARY.glob(f"findings/{study}/[!_]*.py"))
 
 
-def did_you_mean(name: str, known: Sequence[str]) -> str:
-    close = difflib.get_close_matches(name, known, n=1)
-    return f"did you mean `{close[0]}`?" if close else f"there are {', '.join(known)}"
-
-
-def section(
+def add_section(
     plan: Plan,
-    stage: str,
+    rule: str,
+    *,
     study: str,
     title: str,
     folder: str,
     sources: Sequence[PlannedSource],
     findings: Sequence[str],
-    *,
     attachments: Sequence[str] = (),
-    file: str | None = None,
-    **settings: Any,
+    settings: Mapping[str, Any] | None = None,
+    user_file: str | None = None,
 ) -> Section:
-    """Each name in `findings` is a file in `findings/<study>/`, unless the user's `file` is given.
+    """Add a section's two jobs to the plan.
 
-    `attachments` are those of the findings' further tables that are published beside the figures.
+    Each of the `findings` is a file in `findings/<study>/`, unless it is the `user_file`.
+    `attachments` are those of their further tables that are published beside the figures.
+    `settings` are given to each finding's `measure`, together with the seed.
     """
-    known = built_in_findings(study)
-    for name in set() if file else set(findings) - set(known):
-        raise InputError(f"the plan names the finding `{name}`: {did_you_mean(name, known)}")
-    files = {name: None if file else f"findings/{study}/{name}.py" for name in findings}
-    # The user's file is not searched for its imports, so it is taken to import everything.
-    code = _whole_library() if file else [own for own in files.values() if own]
-    keyed: dict[str, Any] = {"code": code, "files": {"file": file} if file else {}}
-    params = {
-        "findings": files,
-        "sources": [source.about for source in sources],
-        "settings": {"seed": plan.config["seed"], **settings},
-    }
-    slug, inputs = folder.replace("/", "."), [job for source in sources for job in source.jobs]
-    tables = plan.job(stage, slug, params, inputs, script="tables", **keyed)
-    drawn = {"findings": files, "attachments": list(attachments), "subject": title}
-    drawn |= plan.config["figures"]
-    drawing = plan.job("figures", slug, drawn, [tables], **keyed)
+    files: dict[str, str | None]
+    if user_file:
+        files = dict.fromkeys(findings)
+        code = _whole_library()  # the user's file is not searched for its imports
+    else:
+        code = [_built_in_file(study, name) for name in findings]
+        files = dict(zip(findings, code, strict=True))
+    slug = folder.replace("/", ".")
+    tables_params = TablesParams(
+        files,
+        user_file,
+        sources=[source.params for source in sources],
+        settings={"seed": plan.config["seed"], **(settings or {})},
+    )
+    inputs = [job for source in sources for job in source.jobs]
+    tables = plan.add(rule, slug, tables_params, inputs, script="tables", code=code)
+    width = plan.config["figures"]["width"]
+    figures_params = FiguresParams(files, user_file, title, list(attachments), width)
+    drawing = plan.add("figures", slug, figures_params, [tables], code=code)
     return Section(study, title, folder, sources, tables, drawing)
 
 
 def title_of(sources: Sequence[PlannedSource]) -> str:
-    models, graphs = ({getattr(s, name) for s in sources} for name in ("model", "graph"))
+    """A title such as "gpt2 on ring-10" or "3 models"."""
+    models = {source.model for source in sources}
+    graphs = {source.graph for source in sources}
     title = sources[0].model if len(models) == 1 else f"{len(models)} models"
-    return title + (f" on {sources[0].graph}" if len(graphs) == 1 and sources[0].graph else "")
+    if len(graphs) == 1 and sources[0].graph:
+        return f"{title} on {sources[0].graph}"
+    return title
 
 
-def own_sections(plan: Plan, sources: Sequence[PlannedSource]) -> Iterator[Section]:
-    """The user's findings. Each is given all the run's subjects of the kind that it reads."""
-    files = [existing_file("findings", typed) for typed in plan.config["findings"]]
-    for named in name_all(files, reserved=built_in_findings()):
-        kind, name = _what_it_reads(Path(named.typed)), named.slug
-        if not (read := [source for source in dict.fromkeys(sources) if source.kind == kind]):
-            raise InputError(
-                f"the finding {named.typed} reads `{kind}`, and this config has none: name some, "
-                f"or set READS in the file to one of {', '.join(READS)}"
-            )
-        place = READS[kind], f"{title_of(read)} ({name})", f"findings/{name}"
-        yield section(plan, "own_finding", *place, read, [name], file=named.typed)
-
-
-def _what_it_reads(file: Path) -> str:
-    """Without running the file, whose imports would slow every start."""
-    try:
-        statements = ast.parse(file.read_bytes(), str(file)).body
-    except (SyntaxError, ValueError) as error:
-        raise InputError(f"the finding {file} is not valid Python ({error}): correct it") from None
-    for statement in statements:
-        match statement:
-            case ast.Assign([ast.Name("READS")], value) | ast.AnnAssign(
-                ast.Name("READS"), _, value
-            ):
-                if isinstance(value, ast.Constant) and value.value in READS:
-                    return str(value.value)
-                raise InputError(
-                    f"the finding {file}: set READS to one of {', '.join(map(repr, READS))}"
-                )
-    return "models"
+def _built_in_file(study: str, finding: str) -> str:
+    known = built_in_findings(study)
+    if finding not in known:
+        raise InputError(f"the plan names the finding `{finding}`: {did_you_mean(finding, known)}")
+    return f"findings/{study}/{finding}.py"
 
 
 def _whole_library() -> list[str]:

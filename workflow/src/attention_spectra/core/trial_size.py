@@ -1,0 +1,35 @@
+"""The size of a trial, from which the time and memory of its forward pass follow."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+SIZES_FILE = "sizes.json"
+
+
+@dataclass(frozen=True)
+class TrialSize:
+    placement: int
+    clean: bool  # whether its condition is the clean walk, which interventions read again
+    walks: int
+    length: int  # words in a walk
+    word_tokens: int  # tokens for a word and its separator, guessed without a tokenizer
+    words: int  # nodes of the graph
+    windows: int
+    samples: int  # positions whose states are kept one by one
+    every_layer: bool  # whether those are kept at every layer
+    full_width: bool
+
+    @property
+    def tokens(self) -> int:
+        """The tokens in one walk."""
+        return self.length * self.word_tokens
+
+
+def save_sizes(folder: Path, sizes: Iterable[TrialSize]) -> None:
+    (folder / SIZES_FILE).write_text(json.dumps([asdict(size) for size in sizes]))
+
+
+def load_sizes(folder: Path) -> list[TrialSize]:
+    return [TrialSize(**size) for size in json.loads((folder / SIZES_FILE).read_bytes())]
