@@ -8,7 +8,7 @@ from pretend import computing_on_pretend_gpus
 from tiny_models import FAMILIES, save_tiny_model, tiny_model, tiny_tokenizer
 
 from attention_spectra.llm.engine.kernels import (
-    Typing,
+    TokenTypes,
     Visibility,
     blocked_attention,
     fused_attention,
@@ -64,10 +64,10 @@ def test_the_fused_kernel_agrees_with_the_blocked_one_on_the_cpu():
     qkv = [torch.randn(3, h, 600, 128, generator=generator).bfloat16() for h in (8, 2, 2)]
     nodes = torch.tensor(WALKS)
     nodes[:, 0] = len(WORDS)
-    typing = Typing(nodes, node_relations(KITE))
+    types = TokenTypes(nodes, node_relations(KITE))
     everything = Visibility(torch.zeros(600, dtype=torch.long), [0] * 600)
-    expected, expected_masses = blocked_attention(*qkv, everything, 0.2, None, typing)
-    output, masses = fused_attention(*(x.cuda() for x in qkv), 0.2, typing.to("cuda"))
+    expected, expected_masses = blocked_attention(*qkv, everything, 0.2, None, types)
+    output, masses = fused_attention(*(x.cuda() for x in qkv), 0.2, types.to("cuda"))
     torch.testing.assert_close(output.cpu(), expected, atol=0.04, rtol=0.02)
     on_cpu = {name: mass.cpu() for name, mass in vars(masses).items()}
     torch.testing.assert_close(on_cpu, vars(expected_masses), atol=0.01, rtol=0.01)

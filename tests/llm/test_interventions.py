@@ -15,8 +15,8 @@ from attention_spectra.core.interventions import (
 from attention_spectra.core.trial import Trial
 from attention_spectra.graphs.trials import NO_SAMPLE
 from attention_spectra.llm.ablation import matched_heads
-from attention_spectra.llm.engine.attention import Call
-from attention_spectra.llm.engine.kernels import Typing, Visibility
+from attention_spectra.llm.engine.attention import AttentionCall
+from attention_spectra.llm.engine.kernels import TokenTypes, Visibility
 from attention_spectra.llm.heads import ablated, output_projection
 from attention_spectra.llm.interventions import mode_directions, papers_attention
 from attention_spectra.llm.measures.shares import node_relations
@@ -34,9 +34,9 @@ def test_the_papers_attention_matches_a_loop_over_tokens(neighbours, reach):
     shares = np.random.default_rng(0).dirichlet(np.ones(4), 4)
     first = (torch.arange(150) - reach).clamp(min=0)
     visibility = Visibility(first, first.tolist())
-    call = Call(0, value.repeat(1, 2, 1, 1), value, value, visibility, 1, None)
-    typing = Typing(nodes, node_relations(KITE))
-    found = papers_attention(call, typing, {}, shares[:, :3], neighbours)
+    call = AttentionCall(0, value.repeat(1, 2, 1, 1), value, value, visibility, 1, None)
+    types = TokenTypes(nodes, node_relations(KITE))
+    found = papers_attention(call, types, {}, shares[:, :3], neighbours)
     for token in (0, 1, 2, 9, 127, 128, 149):
         seen, here = np.arange(int(first[token]), token + 1), int(nodes[0, token])
         words = nodes[0, seen].numpy()

@@ -119,9 +119,12 @@ def on_a_terminal(study, *arguments):
 
 
 def test_a_terminal_shows_a_bar_what_jobs_say_and_a_failure_once(fresh):
-    script = "def main(task):\n    import time\n    print('a job speaks', flush=True)\n    time.sleep(2)\n"
     (fresh.scripts / "controls.py").write_text(
-        script + "    raise KeyError('planted ' + 'fault')\n"
+        "import time\n"
+        "def main(task):\n"
+        "    print('a job speaks', flush=True)\n"
+        "    time.sleep(2)\n"
+        "    raise KeyError('planted ' + 'fault')\n"
     )
     arguments = ("graph_study", "--until", "controls")
     status, written, lines = on_a_terminal(fresh, *arguments, "--config", "models=[]")

@@ -1,4 +1,4 @@
-"""Records from states that were computed elsewhere."""
+"""Make records from hidden states that a user computed outside this project."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,9 +11,9 @@ from attention_spectra.core.pooling import OPENING_TOKENS, Sums, windows_of
 from attention_spectra.core.record import Record
 from attention_spectra.core.windows import cloud_positions, spaced_layers
 
-BLOCKS = 4
-CHUNK = 512
-SINK_NORM = 10
+BLOCKS = 4  # of a window, for the jackknife
+CHUNK = 512  # tokens pooled at a time
+SINK_NORM = 10  # how many times the median norm marks a token as an attention sink
 SCORING = "scoring.json"  # beside the records: what `Subject` must know to choose their layer
 
 
@@ -33,17 +33,18 @@ class Imported:
 
     @property
     def shared_placement(self) -> bool:
-        """Unless there are several, each with the words on other nodes."""
+        """True unless there are several replicates, each with the words on other nodes."""
         placements = {replicate.words for replicate in self.replicates}
         return len(placements) < max(len(self.replicates), 2)
 
     @property
     def description(self) -> str:
         (layers, length, width), count = self.replicates[0].states.shape, len(self.replicates)
-        return (
-            f"{layers} layer{'s' * (layers > 1)} × {f'{count} walks × ' * (count > 1)}{length} "
-            f"{'tokens' if self.walked else 'word means'} × {width} dimensions"
-        )
+        axes = ["1 layer" if layers == 1 else f"{layers} layers"]
+        if count > 1:
+            axes.append(f"{count} walks")
+        axes += [f"{length} {'tokens' if self.walked else 'word means'}", f"{width} dimensions"]
+        return " × ".join(axes)
 
 
 def outsized_positions(states: Floats) -> Ints:
@@ -80,7 +81,7 @@ def record_of_states(
 
 
 def record_of_means(words: tuple[str, ...], nodes: Ints, means: Floats) -> Record:
-    """It has no walk, and one window of unknown place. A word that is present counts once."""
+    """A record with no walk and one window of unknown place. Each given word counts once."""
     (layers, _, width), nothing = means.shape, np.empty(0, dtype=np.int64)
     placed = np.full((layers, 1, len(words), width), np.nan, np.float32)
     placed[:, 0, nodes] = means
@@ -90,11 +91,11 @@ def record_of_means(words: tuple[str, ...], nodes: Ints, means: Floats) -> Recor
 
 
 def held_out_window(window: Ints, words: int) -> Ints | None:
-    """As many positions just before it, unless there is no room for every word."""
+    """The equally long window just before this one, or None if it could not hold every word."""
     start, stop = window
     return np.array([max(2 * start - stop, 0), start]) if start >= words else None
 
 
 def blocks_of_window(window: Ints) -> list[Ints]:
-    """Its positions in consecutive blocks, which a jackknife leaves out in turn."""
+    """Split a window into consecutive blocks, which a jackknife leaves out in turn."""
     return np.array_split(np.arange(*window), BLOCKS)

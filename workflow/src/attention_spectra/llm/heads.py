@@ -1,4 +1,4 @@
-"""Induction and previous-token heads: how to find them, and how to switch heads off."""
+"""Scores attention heads as induction or previous-token heads, and switches heads off."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -21,7 +21,7 @@ from attention_spectra.llm.engine.anatomy import (
     projection_of,
     unmeasurable,
 )
-from attention_spectra.llm.engine.attention import Call, attending, gaps
+from attention_spectra.llm.engine.attention import AttentionCall, limitations, replacing_attention
 from attention_spectra.llm.engine.forward import run_decoder
 from attention_spectra.llm.text.tokens import opening_tokens
 
@@ -30,7 +30,7 @@ SEQUENCES = 8
 
 
 def repeated_tokens(model: Any, tokenizer: Any, seed: int) -> tuple[Tensor, int]:
-    """Sequences of BOS, distinct random tokens and the same tokens again; and their period."""
+    """Return sequences of distinct random tokens that are then repeated, and their period."""
     opening = opening_tokens(tokenizer)
     known = min(len(tokenizer), len(model.get_input_embeddings().weight))
     ordinary = np.setdiff1d(np.arange(known), tokenizer.all_special_ids)
@@ -49,29 +49,29 @@ def head_scores(model: Any, tokenizer: Any, seed: int) -> dict[str, Floats]:
     """
     sequences, period = repeated_tokens(model, tokenizer, seed)
     distances = {"induction": period - 1, "previous_token": 1}
-    heads, rows = _followed(model), torch.arange(sequences.shape[1])
+    heads, rows = _head_counts(model), torch.arange(sequences.shape[1])
     sums = np.full((len(distances), len(blocks_of(model)), max(heads.values())), np.nan, np.float32)
     for block, count in heads.items():
         sums[:, block, :count] = 0
 
-    def attend(call: Call) -> Tensor:
+    def attend(call: AttentionCall) -> Tensor:
         weights = call.weights(rows).cpu()  # the sequences are short, so whole maps are small
         for total, distance in zip(sums, distances.values(), strict=True):
-            found = weights.diagonal(-distance, -2, -1)[..., -period:].mean(-1)
-            total[call.block, : len(found)] += found.numpy()
+            scores = weights.diagonal(-distance, -2, -1)[..., -period:].mean(-1)
+            total[call.block, : len(scores)] += scores.numpy()
         return call.attend()[0]
 
     for ids in sequences.to(input_device(model)):
-        with attending(model, attend):
+        with replacing_attention(model, attend):
             run_decoder(model, ids[None], lambda *_: None)
     return dict(zip(distances, sums / len(sequences), strict=True))
 
 
-def _followed(model: Any) -> dict[int, int]:
-    """The number of heads, by block."""
+def _head_counts(model: Any) -> dict[int, int]:
+    """The number of heads of each block that attends."""
     tokens = torch.arange(min(TOKENS, len(model.get_input_embeddings().weight)))
     if not (heads := check_against_eager(model, tokens[None].to(input_device(model)))):
-        raise InputError(f"heads: {gaps(model)['no_attention']}: choose another model")
+        raise InputError(f"heads: {limitations(model)['no_attention']}: choose another model")
     return heads
 
 
@@ -88,11 +88,12 @@ def ablated(
     to_mean: bool = False,
     opening: int = OPENING_TOKENS,
 ) -> Iterator[None]:
-    """Within it these (block, head) pairs, counted from 0, add nothing to their block's output.
+    """A context in which these (block, head) pairs, counted from 0, add nothing to the states.
 
-    With `to_mean` they add their mean over the walk, but for `opening` tokens, where sinks form.
+    With `to_mean` they add their mean over the walk instead. They then stay intact on the first
+    `opening` tokens, where attention sinks form.
     """
-    counts, by_block = _followed(model) if len(heads) else {}, defaultdict(list)
+    counts, by_block = _head_counts(model) if len(heads) else {}, defaultdict(list)
     for block, head in heads:
         if not 0 <= head < counts.get(block, 0):
             raise InputError(
@@ -101,15 +102,17 @@ def ablated(
             )
         by_block[int(block)].append(int(head))
 
-    def silence(block: int, _projection: nn.Module, inputs: tuple[Tensor]) -> Tensor:
+    def ablate(block: int, _projection: nn.Module, inputs: tuple[Tensor]) -> Tensor:
         by_head = inputs[0].unflatten(-1, (counts[block], -1)).clone()
         for head in by_block[block]:
-            output = by_head[:, opening * to_mean :, head]
-            output[:] = output.mean(1, keepdim=True) if to_mean else 0
+            if to_mean:
+                by_head[:, opening:, head] = by_head[:, opening:, head].mean(1, keepdim=True)
+            else:
+                by_head[:, :, head] = 0
         return by_head.flatten(-2)
 
     with ExitStack() as hooks:
         for block in by_block:
             projection = output_projection(model, block)
-            hooks.enter_context(projection.register_forward_pre_hook(partial(silence, block)))
+            hooks.enter_context(projection.register_forward_pre_hook(partial(ablate, block)))
         yield

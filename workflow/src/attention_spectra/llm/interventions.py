@@ -1,4 +1,4 @@
-"""Changes to a running model: the paper's attention in place of its own, and modes taken out."""
+"""Carries out two interventions: an idealised attention, and removing the graph's modes."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -12,34 +12,45 @@ from attention_spectra.core.arrays import Floats
 from attention_spectra.graphs.graph import Graph
 from attention_spectra.graphs.spectra import spectrum
 from attention_spectra.llm.engine.anatomy import blocks_of, token_streams
-from attention_spectra.llm.engine.attention import Call
-from attention_spectra.llm.engine.kernels import GPU_ROWS, Typing
+from attention_spectra.llm.engine.attention import AttentionCall
+from attention_spectra.llm.engine.kernels import GPU_ROWS, TokenTypes
 
 
 def papers_attention(
-    call: Call, typing: Typing, sinks: Mapping[int, float], shares: Floats, neighbours: bool
+    call: AttentionCall,
+    types: TokenTypes,
+    sinks: Mapping[int, float],
+    shares: Floats,
+    neighbours: bool,
 ) -> Tensor:
-    """Each head spreads its `shares` (head; A, B, T) evenly within those types, and the rest over
-    the other words. Without `neighbours`, B is not told from the others.
+    """The output of the attention that arXiv 2507.13540 assumes, in place of a block's own.
 
-    A type of which a token sees nothing yet gives its share to the others. Where the model has
-    learned sinks, they take type T's share, and so it adds nothing.
+    Each head spreads its `shares` (head, type) evenly over the tokens of each type: the same word,
+    its neighbours, and the `sinks`. The rest goes to the other words, which include the neighbours
+    unless `neighbours` is true. A type of which a token sees nothing yet gives its share to the
+    others. If the model has learned sinks, they take the sinks' share, which then adds nothing.
     """
     value, device = call.value.float(), call.value.device
-    typing, (walks, groups, tokens, width) = typing.to(device), value.shape
-    same, near, sink = torch.tensor(shares[: call.query.shape[1]]).float().to(device).T
-    rest = (1 - same - near - sink).clamp(min=0) + (0 if neighbours else near)
-    rho = torch.stack([same, near * neighbours, sink, rest]) + 1e-9  # (type, head)
-    on_sink = value.new_zeros(tokens)
-    for token in typing.sinks:
-        on_sink[token] = sinks.get(token, 1e-9)
+    types = types.to(device)
+    walks, groups, tokens, width = value.shape
+    to_same, to_neighbours, to_sinks = (
+        torch.tensor(shares[: call.query.shape[1]]).float().to(device).T
+    )
+    to_others = (1 - to_same - to_neighbours - to_sinks).clamp(min=0)
+    if not neighbours:
+        to_others, to_neighbours = to_others + to_neighbours, torch.zeros_like(to_neighbours)
+    rho = torch.stack([to_same, to_neighbours, to_sinks, to_others]) + 1e-9  # (type, head)
+    sink_weights = value.new_zeros(tokens)
+    for token in types.sinks:
+        sink_weights[token] = sinks.get(token, 1e-9)
 
     output = call.query.new_empty(walks, tokens, rho.shape[1], width)
     for rows, columns in call.visibility.spans(GPU_ROWS // 4):
-        own, adjacent = typing.between(rows, columns).unbind(2)[:2]
-        adjacent = adjacent * neighbours
-        other = (on_sink[columns] == 0) * (1 - own - adjacent)
-        members = torch.stack([own, adjacent, on_sink[columns].expand_as(own), other], 2)
+        same, adjacent = types.between(rows, columns).unbind(2)[:2]
+        if not neighbours:
+            adjacent = torch.zeros_like(adjacent)
+        other = (sink_weights[columns] == 0) * (1 - same - adjacent)
+        members = torch.stack([same, adjacent, sink_weights[columns].expand_as(same), other], 2)
         members *= ~call.visibility.hidden(rows, columns, device)[:, None]
         sizes = members.sum(-1, keepdim=True)  # (walk, query, type, 1)
         evenly = (members / sizes.clamp(min=1e-30)).flatten(1, 2)
@@ -56,9 +67,10 @@ def papers_attention(
 
 
 def mode_directions(means: Floats, graph: Graph, kind: str, seed: int) -> Floats:
-    """Orthonormal columns: the feature directions that carry some modes of these word `means`.
+    """The directions that carry some of the graph's modes in the words' `means`, as columns.
 
-    `low` modes, as many of the highest (`high`, to the end of a tie), or as many `random` mixtures.
+    `kind` is "low" for the low modes, "high" for as many of the highest (and any that tie with
+    them), or "random" for as many random mixtures of all. The columns are orthonormal.
     """
     modes = spectrum(graph)
     centred = np.nan_to_num(means - np.nanmean(means, axis=0))
@@ -74,7 +86,7 @@ def mode_directions(means: Floats, graph: Graph, kind: str, seed: int) -> Floats
 def without_directions(
     model: Any, layer: int, directions: Floats, centre: Floats, opening: int
 ) -> Iterator[None]:
-    """Along these directions, every state of the layer but the `opening` ones equals `centre`."""
+    """Hold a layer's states at `centre` along the `directions`, after the `opening` tokens."""
 
     def remove(_block: Any, _inputs: Any, output: Any) -> None:
         passed = output if isinstance(output, Tensor) else output[0]

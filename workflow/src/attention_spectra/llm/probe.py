@@ -1,4 +1,4 @@
-"""A language model's representations, attention and predictions along walks on a graph."""
+"""`probe`: measures a language model's states, attention and predictions along walks on a graph."""
 
 import gc
 import os
@@ -8,10 +8,11 @@ from typing import Any
 
 import numpy as np
 import torch
-from numpy.typing import ArrayLike
+from numpy.types import ArrayLike
 from tqdm.auto import tqdm
 
 from attention_spectra.core.arrays import Ints
+from attention_spectra.core.device import is_out_of_memory
 from attention_spectra.core.errors import LOGGER, InputError
 from attention_spectra.core.prompt import as_prompt
 from attention_spectra.core.record import Record
@@ -25,7 +26,7 @@ from attention_spectra.graphs.coverage import context_windows
 from attention_spectra.graphs.graph import Graph
 from attention_spectra.llm.engine.agreement import check_against_eager
 from attention_spectra.llm.engine.anatomy import blocks_of, context_tokens, input_device
-from attention_spectra.llm.engine.attention import Unfollowed, gaps
+from attention_spectra.llm.engine.attention import UnsupportedAttention, limitations
 from attention_spectra.llm.engine.batches import Request, measure
 from attention_spectra.llm.engine.cpu import fast_linear_layers, reuse_freed_memory
 from attention_spectra.llm.models.loaded import checked_model
@@ -99,7 +100,7 @@ def probe(
         context, blocks = context_tokens(model.config), len(blocks_of(model))
     tokenisation = tokenise(tokenizer, graph.words, style)
     remark_on(tokenizer, tokenisation, style)
-    if max(len(tokenisation.ids(own)) for own in walks) > context:
+    if max(len(tokenisation.ids(nodes)) for nodes in walks) > context:
         most = tokenisation.longest_walk(context)
         raise InputError(f"walk: {length} words exceed the model's context: use at most {most}")
 
@@ -121,28 +122,22 @@ def probe(
     return run_request(model, request, batch_size, progress)
 
 
-def _as_indices(name: str, given: ArrayLike, count: int) -> Ints:
-    indices = np.atleast_1d(np.asarray(given))
+def _as_indices(name: str, values: ArrayLike, count: int) -> Ints:
+    indices = np.atleast_1d(np.asarray(values))
     whole = indices.ndim == 1 and np.issubdtype(indices.dtype, np.integer)
     if indices.size and not (whole and indices.min() >= 0 and indices.max() < count):
         raise InputError(f"{name}: give whole numbers from 0 to {count - 1}")
     return indices.astype(np.int64).ravel()
 
 
-def _out_of_memory(error: RuntimeError) -> bool:
-    """Only CUDA's error has a class of its own."""
-    signs = ("out of memory", "can't allocate memory")
-    return isinstance(error, torch.OutOfMemoryError) or any(sign in str(error) for sign in signs)
-
-
 # Not inference mode: tensors that a model caches under it could not be trained on afterwards.
 @torch.no_grad()
 def run_request(model: Any, request: Request, batch_size: int | None, progress: bool) -> Record:
-    device = input_device(model)
-    (count, length), tokenisation = request.walks.shape, request.tokenisation
-    if max(chain(*tokenisation.starts, *tokenisation.steps)) >= len(
-        model.get_input_embeddings().weight
-    ):
+    """Measure a loaded model. The batch is halved whenever memory runs out."""
+    device, tokenisation = input_device(model), request.tokenisation
+    count, length = request.walks.shape
+    highest_id = max(chain(*tokenisation.starts, *tokenisation.steps))
+    if highest_id >= len(model.get_input_embeddings().weight):
         raise InputError(
             "tokenizer: it has tokens that the model lacks: give the model's own, or if you have "
             "added tokens, call the model's resize_token_embeddings"
@@ -154,7 +149,9 @@ def run_request(model: Any, request: Request, batch_size: int | None, progress: 
     if device.type == "cpu":
         reuse_freed_memory()
     budget = CPU_BATCH_TOKENS if device.type == "cpu" else GPU_BATCH_TOKENS
-    size = min(int(batch_size or max(1, budget // tokens)), count if tokenisation.is_even else 1)
+    size = min(int(batch_size or max(1, budget // tokens)), count)
+    if not tokenisation.is_even:  # the walks of a batch must have their words at the same tokens
+        size = 1
     bar = tqdm(
         desc=f"probing {count} × {length} words",
         total=count * (len(blocks_of(model)) + 1),
@@ -167,14 +164,17 @@ def run_request(model: Any, request: Request, batch_size: int | None, progress: 
         while True:
             try:
                 return measure(model, request, size, bar.update)
-            except Unfollowed as unfollowed:  # some attention changes its kind on a longer text
+            except (
+                UnsupportedAttention
+            ) as unsupported:  # some attention changes its kind on a longer text
                 if request.substituted:
                     raise
-                gaps(model).clear()
-                gaps(model)["no_attention"], bar.n = unfollowed.reason, 0
+                limitations(model).clear()
+                limitations(model)["no_attention"] = unsupported.reason
+                bar.n = 0
                 continue
             except RuntimeError as error:
-                if not _out_of_memory(error):
+                if not is_out_of_memory(error):
                     raise
             # Out here the error is gone, and with it the tensors that its traceback held.
             gc.collect()
@@ -182,7 +182,7 @@ def run_request(model: Any, request: Request, batch_size: int | None, progress: 
             if size == 1:
                 raise InputError(
                     f"walk: one walk of {length} words does not fit in the memory of {device}: "
-                    "shorten it, or use a smaller model or more cards"
+                    "shorten it, or use a smaller model or more GPUs"
                 )
             size //= 2
             LOGGER.info("out of memory: starting again with %d walks at a time", size)

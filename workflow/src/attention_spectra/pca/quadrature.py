@@ -49,8 +49,8 @@ def _laplace_nodes(query: float, tilt: float, length: int) -> tuple[Floats, Floa
 def _given_query(query: float, kappa: float, length: int) -> Floats:
     """F and G given g_1."""
     tilt, others = kappa * query, length - 1
-    own, weights = _laplace_nodes(query, tilt, length)
-    u = (own - tilt * query)[:, None]
+    shifted, weights = _laplace_nodes(query, tilt, length)
+    u = (shifted - tilt * query)[:, None]
     # Another token g enters through v = u + tilt·g. Step evenly in whichever varies faster.
     if tilt < 1:
         key = np.arange(-7.6, 9.6, SPACING)[None, :]
@@ -64,7 +64,7 @@ def _given_query(query: float, kappa: float, length: int) -> Floats:
     kept = 1 - lost  # E exp(−eᵛ)
     once = mass * (rate * np.exp(-rate))
     twice, error = once * rate, query - key
-    weights = weights * np.exp(-np.exp(own)) * others
+    weights = weights * np.exp(-np.exp(shifted)) * others
     same = weights * kept ** (others - 1)  # terms in which one token appears twice
     pair = weights * (others - 1) * kept ** max(others - 2, 0)  # and those with two tokens
     along = same @ (twice * error**2).sum(1) + pair @ (once * error).sum(1) ** 2

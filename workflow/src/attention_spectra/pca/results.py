@@ -21,8 +21,8 @@ def save_results(folder: Path, **results: pd.DataFrame | Arrays) -> None:
         if isinstance(result, pd.DataFrame):
             result.to_csv(folder / f"{name}.tsv", sep="\t", index=False)
             continue
-        keys = json.dumps([[key, len(own)] for key, own in result.items()])
-        arrays = (array for own in result.values() for array in own)
+        keys = json.dumps([[key, len(group)] for key, group in result.items()])
+        arrays = (array for group in result.values() for array in group)
         np.savez(folder / f"{name}.npz", *arrays, format_version=FORMAT_VERSION, keys=keys)
 
 

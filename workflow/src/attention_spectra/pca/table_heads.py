@@ -31,7 +31,8 @@ def svd_subspaces(rows: Floats, count: int) -> list[Floats]:
     """For each leading component, orthonormal rows that span it and all that tie with it."""
     _, singular, directions = np.linalg.svd(np.linalg.qr(rows, mode="r"))
     variances = singular**2
-    return [directions[np.abs(variances - own) <= TIED * own] for own in variances[:count]]
+    ties = [np.abs(variances - variance) <= TIED * variance for variance in variances[:count]]
+    return [directions[tied] for tied in ties]
 
 
 def _polar_span(rows: Floats) -> tuple[Floats, Floats | None]:
@@ -95,14 +96,14 @@ def softmax_components(
         raise InputError(f"count: give a number from 1 to the samples' rank, {rank}, not {count}")
     one_run = {**settings, "runs": 1}
     heads = _sampled_head_paths(softmax_gradient, rows, one_run, seed, torch.device("cpu"))
-    found = np.array([paths[-1, 0] for paths in islice(heads, count)])
-    return found if basis is None else found @ basis
+    directions = np.array([paths[-1, 0] for paths in islice(heads, count)])
+    return directions if basis is None else directions @ basis
 
 
 def train_on_table(
     samples: Floats, settings: Mapping[str, Any], seed: int, device: torch.device
 ) -> dict[tuple[int, str], Training]:
-    """By component and head."""
+    """Train every kind of head. The result's keys are (component, head)."""
     rows, _ = _polar_span(centred_rows(samples)[0])
     rng = np.random.default_rng(derive_seed(seed, "infinite"))
     exact = list(islice(infinite_head_paths(rows, rng), settings["components"]))

@@ -1,1 +1,1 @@
-"""The paper's Algorithm 1, its latent limit, and controls that learn nothing."""
+"""The synthetic model of arXiv 2507.13540, its long-walk limit, and the controls."""

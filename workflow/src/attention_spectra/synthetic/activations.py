@@ -1,4 +1,4 @@
-"""The choices of σ, the map that follows each layer's attention."""
+"""The choices of σ, the map that follows attention in each layer of the synthetic model."""
 
 from collections.abc import Callable
 

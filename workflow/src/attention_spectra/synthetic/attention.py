@@ -1,4 +1,4 @@
-"""The given attention map, applied in time linear in the walk.
+"""Apply the synthetic model's fixed attention map, in time linear in the walk's length.
 
 Apart from the sink and the token itself, the weight a_kj depends on j only through j's word. So
 a token needs just the running sum of each word's states up to its block, and the few tokens

@@ -1,4 +1,7 @@
-"""Appendix E: one small model, and that model with each further component of a transformer."""
+"""Appendix E of arXiv 2507.13540: the synthetic model with further parts of a transformer.
+
+Each variant adds one component, such as a residual connection, to the same small model.
+"""
 
 from dataclasses import replace
 from typing import Any

@@ -1,4 +1,4 @@
-"""The constants in the two theorems, measured."""
+"""Measure the constants in Theorems 1 and 2 of arXiv 2507.13540 on the synthetic model."""
 
 import numpy as np
 import pandas as pd
@@ -12,9 +12,11 @@ from attention_spectra.synthetic.latent import attended_latents
 def _niceness(mass: Floats, walk: Ints) -> float:
     """`mass` (position j, word x) is, unnormalised, what a token of word x gives to tokens ≤ j."""
     density = mass / np.arange(1, len(walk) + 1)[:, None]
-    own = np.arange(len(walk)), walk
-    seen = density[own] > 0
-    return float((np.maximum.accumulate(density)[own][seen] / density[own][seen]).max(initial=1))
+    tokens = np.arange(len(walk)), walk
+    seen = density[tokens] > 0
+    return float(
+        (np.maximum.accumulate(density)[tokens][seen] / density[tokens][seen]).max(initial=1)
+    )
 
 
 def attention_constants(graph: Graph, walk: Ints) -> dict[str, float]:

@@ -1,4 +1,8 @@
-"""What needs no learning: a previous-token embedding for geometry, a bigram counter for words."""
+"""Controls that learn no graph.
+
+The previous-token control adds the previous word's random embedding to each word's, which is
+enough to draw the graph. The bigram counter predicts the next word from the transitions so far.
+"""
 
 import numpy as np
 
@@ -13,8 +17,11 @@ CHUNK = 4096
 
 
 def bigram_predictions(graph: Graph, walk: Ints) -> tuple[Floats, Ints]:
-    """At each position, from the transitions so far out of its word: their share that went to
-    neighbours, and the commonest. The opening list is no walk, and is not counted."""
+    """Predict each position's next word from the transitions so far out of its word.
+
+    Returns the share of those transitions that went to neighbours, and their commonest target.
+    The list of all words that opens the context is not a walk, and is not counted.
+    """
     words = len(graph.words)
     counts = np.zeros((words, words))
     probability, predictions = np.zeros(len(walk)), np.full(len(walk), -1)
@@ -29,8 +36,9 @@ def bigram_predictions(graph: Graph, walk: Ints) -> tuple[Floats, Ints]:
 
 def echo_states(embeddings: Floats, walk: Ints, positions: Ints) -> list[Floats]:
     """Layer 0 is a word's embedding, and layer 1 adds the previous token's."""
-    own = embeddings[walk[positions]]
-    return [own, own + embeddings[walk[positions - 1]] * (positions > 0)[:, None]]
+    current, previous = embeddings[walk[positions]], embeddings[walk[positions - 1]]
+    previous[positions == 0] = 0
+    return [current, current + previous]
 
 
 def fading_echo(record: Record, decay: float, seed: int) -> Floats:
@@ -38,11 +46,12 @@ def fading_echo(record: Record, decay: float, seed: int) -> Floats:
     from scipy.signal import lfilter  # half a second, which only this needs
 
     words, (start, stop) = len(record.words), record.windows[-1]
-    own, heard = np.random.default_rng(seed).standard_normal((2, words, FADING_DIMENSION))
+    current, heard = np.random.default_rng(seed).standard_normal((2, words, FADING_DIMENSION))
     sums = Sums(windows_of(record.walks, record.windows[-1:], words), 1, FADING_DIMENSION, float)
     first = max(start - round(10 / (1 - decay)), 0)
     for index, walk in enumerate(record.walks[:, first:stop]):
-        sums.add([own[walk] + lfilter([0, 1], [1, -decay], heard[walk], axis=0)], index, first)
+        echo = lfilter([0, 1], [1, -decay], heard[walk], axis=0)
+        sums.add([current[walk] + echo], index, first)
     return np.asarray(sums.pooled()["own_means"][0, 0])
 
 

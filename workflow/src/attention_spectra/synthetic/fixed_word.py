@@ -1,4 +1,4 @@
-"""Appendix D: attention that sends each word to one fixed word, on input that is no walk."""
+"""Appendix D of arXiv 2507.13540: each word attends to one fixed word, and the input is no walk."""
 
 from collections.abc import Callable, Sequence
 
@@ -35,11 +35,11 @@ def attend_to_targets(
     """A token of word x averages the tokens so far of word `targets[x]`, or takes the first of
     them. While there is none, it keeps its state. `places` has each word's positions."""
     attended = states.copy()
-    for own, target in zip(places, targets, strict=True):
+    for queries, target in zip(places, targets, strict=True):
         sources = places[target][: 1 if first_only else None]
         means = np.cumsum(states[sources], axis=0) / np.arange(1, len(sources) + 1)[:, None]
-        seen = np.searchsorted(sources, own, side="right")
-        attended[own[seen > 0]] = means[seen[seen > 0] - 1]
+        seen = np.searchsorted(sources, queries, side="right")
+        attended[queries[seen > 0]] = means[seen[seen > 0] - 1]
     return attended
 
 

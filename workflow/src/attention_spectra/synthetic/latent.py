@@ -1,4 +1,7 @@
-"""Theorem 1's limit: the latent that each word's tokens approach as the context grows."""
+"""The latents of the synthetic model (Theorem 1 of arXiv 2507.13540).
+
+A word's latent is the state that its tokens approach as the context grows.
+"""
 
 from collections.abc import Sequence
 

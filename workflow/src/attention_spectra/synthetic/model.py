@@ -49,8 +49,8 @@ def layer_states(
         for layer, sigma in enumerate(activations):
             heads = []
             for head, weights in enumerate(rho[layer]):
-                own = np.s_[..., head * width : (head + 1) * width]
-                inputs = (states[-1][own], sums[layer][own], first[layer][own])
+                dims = np.s_[..., head * width : (head + 1) * width]
+                inputs = (states[-1][dims], sums[layer][dims], first[layer][dims])
                 heads.append(attend(chunk, mixture(tuple(weights)), *inputs))
             states.append(sigma(heads[0] if len(heads) == 1 else np.concatenate(heads, axis=-1)))
         counts += np.bincount(nodes, minlength=len(counts))

@@ -96,23 +96,24 @@ def fixed_word_traces(graph: Graph, settings: Settings, replicate: int) -> dict[
     layers, traces = np.unique([1, 2, min(settings["deep_layers"], APPENDIX_DEPTH)]), {}
     for name, draw in SEQUENCES.items():
         sequence = draw(words, length, np.random.default_rng(derive_seed(seed, "sequence")))
-        own = derive_seed(seed, name)
-        traces[name] = fixed_word_trace(sequence, layers, own)
-        traces[f"{name}, control"] = fixed_word_trace(sequence, layers[:2], own, first_only=True)
+        model_seed = derive_seed(seed, name)
+        traces[name] = fixed_word_trace(sequence, layers, model_seed)
+        control = fixed_word_trace(sequence, layers[:2], model_seed, first_only=True)
+        traces[f"{name}, control"] = control
     return traces
 
 
 def component_traces(graph: Graph, settings: Settings, replicate: int) -> dict[str, Trace]:
-    """All components share a walk and embeddings, so that their differences are their own."""
+    """All components share a walk and embeddings, so that nothing else sets them apart."""
     words, seed = len(graph.words), _long_seed(graph, settings, replicate)
     longest = long_lengths(settings["long_lengths"], words)[-1]
     length = min(longest, max(longest // 4, COMPONENT_LENGTH, 20 * words))
     walk = random_walk(graph, length, seed, kind="simple")
     depth, modes = min(settings["deep_layers"], APPENDIX_DEPTH), spectrum(graph)
-    own, judged, traces = derive_seed(seed, "components"), np.array([JUDGED_LAYER]), {}
+    model_seed, judged, traces = derive_seed(seed, "components"), np.array([JUDGED_LAYER]), {}
     for name, model in COMPONENTS.items():
-        traces[name] = component_trace(graph, modes, walk, depth, model, own)
-        traces[f"{name}, control"] = two_token_trace(graph, walk, judged, model, own)
+        traces[name] = component_trace(graph, modes, walk, depth, model, model_seed)
+        traces[f"{name}, control"] = two_token_trace(graph, walk, judged, model, model_seed)
     return traces
 
 

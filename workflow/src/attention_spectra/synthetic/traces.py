@@ -1,4 +1,7 @@
-"""What the two theorems speak of in a run, without its walk."""
+"""A trace is the part of a synthetic run that the two theorems of arXiv 2507.13540 are about.
+
+It holds how far sampled tokens are from their words' latents, and is far smaller than a record.
+"""
 
 import re
 from collections.abc import Iterable, Mapping

@@ -35,8 +35,8 @@ def two_token_trace(
     distances = np.zeros((depth + 1, len(positions)))
     for layer, (heads, sigma) in enumerate(zip(rho, activations, strict=True)):
         same, neighbour, everything, sink = np.repeat(heads, dimension // len(heads), axis=0).T
-        own = (same + everything + residual) * states[1:]
-        states = sigma(own + neighbour * states[:-1] + sink * first[layer])
+        itself = (same + everything + residual) * states[1:]
+        states = sigma(itself + neighbour * states[:-1] + sink * first[layer])
         gaps = states[-1] - latents[layer + 1, walk[positions]]
         distances[layer + 1] = np.linalg.norm(gaps, axis=-1)
     return Trace(words, layers, positions, distances[layers])

@@ -1,11 +1,12 @@
-"""What the probe can give of an untested family, found on a few tokens.
+"""Checks on a few tokens what the probe can measure of a model family that our tests do not cover.
 
-Its attention is followed if the probe's kernels compute what its own does. Otherwise the model runs
-its own attention, and gives states and predictions alone.
+The probe replaces a model's attention by kernels of its own. If those give the same output as the
+model's eager attention, the heads are measured. If not, the model runs as it is, and only its
+states and predictions are measured.
 
 Half precision is no yardstick: in a sound model with large scores, eager attention rounds them
-beyond recognition, and the next block magnifies the least difference. So the model's own attention
-is computed in float32, and each block of our pass continues from that output.
+beyond recognition, and the next block magnifies the least difference. So the reference is computed
+in float32, and each block of our pass continues from the reference's output.
 """
 
 import inspect
@@ -28,96 +29,34 @@ from attention_spectra.llm.engine.anatomy import (
     unmeasurable,
     uses_interface,
 )
-from attention_spectra.llm.engine.attention import Call, Unfollowed, attending, gaps
-from attention_spectra.llm.engine.forward import block_order, block_orders, logit_rows, run_decoder
+from attention_spectra.llm.engine.attention import (
+    AttentionCall,
+    UnsupportedAttention,
+    limitations,
+    replacing_attention,
+)
+from attention_spectra.llm.engine.forward import (
+    block_orders,
+    logit_rows,
+    recording_block_order,
+    run_decoder,
+)
 
-NAME = "attention_spectra_reference"
+REFERENCE = "attention_spectra_reference"  # its name in transformers' attention interface
 TOKENS = 16
-FAULTS = (AssertionError, AttributeError, LookupError, RuntimeError, TypeError, ValueError)
-_own_outputs: ContextVar[list[Tensor]] = ContextVar(NAME)
-
-
-def _own_attention_in_float32(module: nn.Module, *arguments: Any, **options: Any) -> Any:
-    eager = vars(inspect.getmodule(type(module)))["eager_attention_forward"]
-    widened = [x.float() if isinstance(x, Tensor) else x for x in arguments]
-    output, weights = eager(module, *widened, **options)
-    _own_outputs.get().append(output.to(arguments[0].dtype))
-    return _own_outputs.get()[-1].clone(), weights
-
-
-AttentionInterface.register(NAME, _own_attention_in_float32)
-AttentionMaskInterface.register(NAME, eager_mask)
-
-
-def _differ(model: Any, ours: Tensor, own: Tensor) -> bool:
-    tolerance = 1e-3 if torch.finfo(model.dtype).bits >= 32 else 0.05
-    if ours.shape != own.shape:
-        return True
-    # Some families rule tokens out with a huge negative logit, which would swamp the others.
-    ours, own = (x.float().masked_fill(own < -1e4, 0) for x in (ours, own))
-    return bool((ours - own).norm() > tolerance * own.norm())
-
-
-def _own_logits(model: Any, ids: Tensor) -> Tensor:
-    return model(input_ids=ids, use_cache=False, return_dict=True).logits.flatten(0, 1)
-
-
-def _our_logits(model: Any, ids: Tensor) -> Tensor:
-    return torch.cat(list(logit_rows(model, ids, run_decoder(model, ids, lambda *_: None))))
-
-
-def _check_predictions(model: Any, ids: Tensor) -> None:
-    """With the model's own attention. Interventions, which may look ahead, spare these tokens."""
-    ids, half = ids[:, :OPENING_TOKENS], min(OPENING_TOKENS, ids.shape[1]) // 2
-    other = torch.cat([ids[:, :half], (ids[:, half:] - 1).abs()], 1)
-    with evaluating(model):
-        logits: list[Tensor] = []
-        block_orders[model] = block_order(model, lambda: logits.append(_own_logits(model, ids)))
-        if _differ(model, _own_logits(model, other)[:half], (own := logits[0])[:half]):
-            raise unmeasurable(model.config, "it is not a causal language model: it looks ahead")
-        if _differ(model, _our_logits(model, ids), own):
-            raise unmeasurable(model.config, "its logits do not follow from its last states")
-
-
-def _followed_heads(model: Any, ids: Tensor) -> dict[int, int]:
-    """How many heads each block has that attends."""
-    if not uses_interface(model):
-        raise Unfollowed("it is computed outside transformers' attention interface")
-    if len(order := block_orders[model]) > len(set(order)):
-        raise Unfollowed("it runs a block more than once")
-    own: list[Tensor] = []
-    pairs: list[tuple[Tensor, Tensor]] = []
-    heads = {}
-
-    def continue_from_own(call: Call) -> Tensor:
-        heads[call.block] = call.query.shape[1]
-        pairs.append((call.attend()[0], own[len(pairs)]))
-        return pairs[-1][1].clone()
-
-    token = _own_outputs.set(own)
-    try:
-        with evaluating(model, NAME):
-            logits = _own_logits(model, ids)
-        with attending(model, continue_from_own):
-            pairs.append((_our_logits(model, ids), logits))
-    except (InputError, torch.OutOfMemoryError):
-        raise
-    except FAULTS as error:
-        raise Unfollowed("the model works on its masks or weights itself") from error
-    finally:
-        _own_outputs.reset(token)
-    if any(_differ(model, *pair) for pair in pairs):
-        raise Unfollowed("it differs from plain softmax attention")
-    return heads
+# What a model raises when it is run in a way that it does not support.
+MODEL_ERRORS = (AssertionError, AttributeError, LookupError, RuntimeError, TypeError, ValueError)
+_reference_outputs: ContextVar[list[Tensor]] = ContextVar(REFERENCE)
 
 
 @torch.no_grad()
 def check_against_eager(model: Any, ids: Tensor) -> dict[int, int]:
-    """Note the model's `gaps`, and give the number of heads of each block that is followed.
+    """Note the model's `limitations`, and return the number of heads of each measurable block.
 
     `ids` (1, token) are repeated as needed, so that a short walk gets the same answer.
     """
-    (found := gaps(model)).clear()
+    notes = limitations(model)
+    notes.clear()
     blocks = blocks_of(model)
     if model.config.model_type in TESTED_FAMILIES:
         return dict.fromkeys(range(len(blocks)), model.config.num_attention_heads)
@@ -126,23 +65,108 @@ def check_against_eager(model: Any, ids: Tensor) -> dict[int, int]:
         _check_predictions(model, ids)
     except (InputError, torch.OutOfMemoryError):
         raise
-    except FAULTS as error:
+    except MODEL_ERRORS as error:
         reason = f"it does not run on tokens alone ({first_line(error)})"
         raise unmeasurable(model.config, reason) from error
     try:
-        heads = _followed_heads(model, ids)
-    except Unfollowed as unfollowed:
-        found["no_attention"] = unfollowed.reason
+        heads = _check_attention(model, ids)
+    except UnsupportedAttention as unsupported:
+        notes["no_attention"] = unsupported.reason
         return {}
     if not heads:
-        found["no_attention"] = "the model has no softmax attention"
+        notes["no_attention"] = "the model has no softmax attention"
     elif len(heads) < len(blocks):
-        found["some_attention"] = (
+        notes["some_attention"] = (
             f"Attention is measured in {len(heads)} of the model's {len(blocks)} blocks: the "
             "others have no softmax attention."
         )
-    if len({*heads.values()}) > 1:
-        found["no_ablation"] = "the model's blocks differ in their number of heads"
+    if len(set(heads.values())) > 1:
+        notes["no_ablation"] = "the model's blocks differ in their number of heads"
     if not all(projection_of(blocks[block]) for block in heads):
-        found["no_ablation"] = "the projection that joins the model's heads is not a known one"
+        notes["no_ablation"] = "the projection that joins the model's heads is not a known one"
     return heads
+
+
+def _check_predictions(model: Any, ids: Tensor) -> None:
+    """Refuse a model that looks ahead, or whose logits `forward.py` cannot reproduce.
+
+    Only the opening tokens are used, which an intervention that is in force leaves alone.
+    """
+    ids = ids[:, :OPENING_TOKENS]
+    half = ids.shape[1] // 2
+    other_ending = torch.cat([ids[:, :half], (ids[:, half:] - 1).abs()], 1)
+    with evaluating(model):
+        with recording_block_order(model) as order:
+            logits = _plain_logits(model, ids)
+        block_orders[model] = order
+        if _differ(model, _plain_logits(model, other_ending)[:half], logits[:half]):
+            raise unmeasurable(model.config, "it is not a causal language model: it looks ahead")
+        if _differ(model, _probe_logits(model, ids), logits):
+            raise unmeasurable(model.config, "its logits do not follow from its last states")
+
+
+def _check_attention(model: Any, ids: Tensor) -> dict[int, int]:
+    """Compare our kernels with eager attention, and return each attending block's head count."""
+    if not uses_interface(model):
+        raise UnsupportedAttention("it is computed outside transformers' attention interface")
+    order = block_orders[model]
+    if len(order) > len(set(order)):
+        raise UnsupportedAttention("it runs a block more than once")
+    references: list[Tensor] = []
+    ours: list[Tensor] = []
+    heads = {}
+
+    def attend_and_continue_from_reference(call: AttentionCall) -> Tensor:
+        heads[call.block] = call.query.shape[1]
+        ours.append(call.attend()[0])
+        return references[len(ours) - 1].clone()
+
+    previous = _reference_outputs.set(references)
+    try:
+        with evaluating(model, REFERENCE):
+            reference_logits = _plain_logits(model, ids)
+        with replacing_attention(model, attend_and_continue_from_reference):
+            our_logits = _probe_logits(model, ids)
+    except (InputError, torch.OutOfMemoryError):
+        raise
+    except MODEL_ERRORS as error:
+        raise UnsupportedAttention("the model works on its masks or weights itself") from error
+    finally:
+        _reference_outputs.reset(previous)
+    pairs = [*zip(ours, references, strict=False), (our_logits, reference_logits)]
+    if any(_differ(model, *pair) for pair in pairs):
+        raise UnsupportedAttention("it differs from plain softmax attention")
+    return heads
+
+
+def _differ(model: Any, ours: Tensor, reference: Tensor) -> bool:
+    if ours.shape != reference.shape:
+        return True
+    tolerance = 1e-3 if torch.finfo(model.dtype).bits >= 32 else 0.05
+    # Some families rule tokens out with a huge negative logit, which would swamp the others.
+    ruled_out = reference < -1e4
+    ours, reference = (values.float().masked_fill(ruled_out, 0) for values in (ours, reference))
+    return bool((ours - reference).norm() > tolerance * reference.norm())
+
+
+def _plain_logits(model: Any, ids: Tensor) -> Tensor:
+    return model(input_ids=ids, use_cache=False, return_dict=True).logits.flatten(0, 1)
+
+
+def _probe_logits(model: Any, ids: Tensor) -> Tensor:
+    decoded = run_decoder(model, ids, on_layer=lambda *_: None)
+    return torch.cat(list(logit_rows(model, ids, decoded)))
+
+
+def _reference_attention(module: nn.Module, *arguments: Any, **options: Any) -> Any:
+    """Run the model's own eager attention in float32, and keep its output."""
+    eager = vars(inspect.getmodule(type(module)))["eager_attention_forward"]
+    in_float32 = [value.float() if isinstance(value, Tensor) else value for value in arguments]
+    output, weights = eager(module, *in_float32, **options)
+    output = output.to(arguments[0].dtype)
+    _reference_outputs.get().append(output)
+    return output.clone(), weights
+
+
+AttentionInterface.register(REFERENCE, _reference_attention)
+AttentionMaskInterface.register(REFERENCE, eager_mask)

@@ -1,4 +1,7 @@
-"""Where a causal language model keeps its parts, and whether the probe can measure it."""
+"""Finds the parts of a transformers model, whatever its family calls them, and checks the model.
+
+The *decoder* is the model without its head. Its *stack* is the list of its blocks.
+"""
 
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
@@ -18,14 +21,16 @@ UNSTATED_CONTEXT = 2**17
 
 
 def unmeasurable(config: Any, reason: str) -> InputError:
-    named = f"the model {config.name_or_path}" if config.name_or_path else "this model"
+    """The error for a model that the probe cannot measure. `reason` follows the word "because"."""
+    name = f"the model {config.name_or_path}" if config.name_or_path else "this model"
     return InputError(
-        f"{named} (architecture {config.model_type}) cannot be measured, because {reason}: "
+        f"{name} (architecture {config.model_type}) cannot be measured, because {reason}: "
         "choose another, or compute its states yourself and pass them as activations"
     )
 
 
 def context_tokens(config: Any) -> int:
+    """The most tokens that the model can read."""
     text = config.get_text_config()
     stated = next(filter(None, (getattr(text, name, None) for name in CONTEXT_NAMES)), 0)
     if stated <= 0:
@@ -39,6 +44,7 @@ def context_tokens(config: Any) -> int:
 
 
 def input_device(model: Any) -> torch.device:
+    """The device on which the model expects its token ids."""
     weight = model.get_input_embeddings().weight
     return torch.device("cpu") if weight.is_meta else weight.device  # meta: offloaded
 
@@ -51,53 +57,56 @@ def decoder_of(model: Any) -> Any:
 
 
 def stack_of(model: Any) -> nn.ModuleList:
-    """The largest of the outermost lists. Its length need not be the config's."""
-
-    def rank(named: tuple[str, nn.Module]) -> tuple[int, int]:
-        return -named[0].count("."), sum(weight.numel() for weight in named[1].parameters())
-
-    parts = decoder_of(model).named_modules()
-    lists = [(name, part) for name, part in parts if isinstance(part, nn.ModuleList)]
-    if not (stacks := [(name, own) for name, own in lists if any(any(b.children()) for b in own)]):
+    """The model's blocks: the decoder's outermost list of modules that has most weights."""
+    lists = [
+        (name.count("."), module)
+        for name, module in decoder_of(model).named_modules()
+        if isinstance(module, nn.ModuleList) and any(any(item.children()) for item in module)
+    ]
+    if not lists:
         raise unmeasurable(model.config, "it has no stack of blocks")
-    name, stack = max(stacks, key=rank)
-    if sum((n.count("."), len(own)) == (name.count("."), len(stack)) for n, own in stacks) > 1:
+    least_depth = min(depth for depth, _ in lists)
+    outermost = [module for depth, module in lists if depth == least_depth]
+    stack = max(outermost, key=lambda module: sum(w.numel() for w in module.parameters()))
+    if sum(len(module) == len(stack) for module in outermost) > 1:
         raise unmeasurable(model.config, "its blocks are not in one stack")
     return stack
 
 
 def blocks_of(model: Any) -> list[nn.Module]:
-    """Most families stop at the config's number of blocks, which is one way to remove some."""
+    """The blocks that run. Most families stop at the config's number, even if there are more."""
     text = model.config.get_text_config()
     count = getattr(text, "decoder_layers", None) or getattr(text, "num_hidden_layers", None)
     return list(stack_of(model))[:count]
 
 
-def token_streams(config: Any, passed: Tensor) -> Tensor:
-    """A view of what blocks pass on, as (walk, token, stream, dimension).
+def token_streams(config: Any, states: Tensor) -> Tensor:
+    """View the states that blocks pass on as (walk, token, residual stream, dimension).
 
     Most families have one stream. Of Gemma 3n's, only the one that its blocks work on is taken.
     """
     text = config.get_text_config()
     if (active := getattr(text, "altup_active_idx", None)) is not None:
-        passed = passed[active]
-    if passed.ndim not in (3, 4) or passed.shape[-1] % text.hidden_size:
+        states = states[active]
+    if states.ndim not in (3, 4) or states.shape[-1] % text.hidden_size:
         raise unmeasurable(config, "its blocks do not keep one state per token")
-    return passed.unflatten(2, (-1, text.hidden_size)) if passed.ndim == 3 else passed
+    return states.unflatten(2, (-1, text.hidden_size)) if states.ndim == 3 else states
 
 
 def attention_of(block: nn.Module) -> nn.Module | None:
+    """The block's attention module, found by the name of its class."""
     kinds = ((part, type(part).__name__) for part in block.modules() if part is not block)
     return next((part for part, kind in kinds if "Attention" in kind and "Layer" not in kind), None)
 
 
 def projection_of(block: nn.Module) -> nn.Module | None:
-    """The map that joins the heads' outputs."""
+    """The block's output projection: the linear map that joins its heads' outputs."""
     parts = attention.named_modules() if (attention := attention_of(block)) else ()
     return next((part for name, part in parts if name.rpartition(".")[2] in PROJECTION_NAMES), None)
 
 
 def check_causal(config: Any) -> None:
+    """Refuse a model whose config shows that its tokens see later ones."""
     text = config.get_text_config()
     if getattr(config, "is_encoder_decoder", False):
         raise unmeasurable(config, "it is an encoder-decoder, not a causal language model")
@@ -108,7 +117,7 @@ def check_causal(config: Any) -> None:
 
 
 def check_measurable(model: Any) -> None:
-    """Everything that can be told without weights: the model may be on the meta device."""
+    """Refuse what can be refused without weights, so the model may be on the meta device."""
     config = model.config
     check_causal(config)
     if model.get_output_embeddings() is None:

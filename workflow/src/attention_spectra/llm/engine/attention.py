@@ -1,9 +1,13 @@
-"""The probe's kernels in place of a model's attention, through transformers' own interfaces."""
+"""Puts the probe's kernels in place of a model's attention, through transformers' interfaces.
+
+Inside `replacing_attention`, each block's query, key and value reach a function of ours as an
+`AttentionCall`. That function can measure the attention, and returns the block's output.
+"""
 
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -19,7 +23,7 @@ from attention_spectra.llm.engine.cpu import softmax_in_place
 from attention_spectra.llm.engine.kernels import (
     GPU_ROWS,
     Masses,
-    Typing,
+    TokenTypes,
     Visibility,
     blocked_attention,
     can_fuse,
@@ -28,14 +32,12 @@ from attention_spectra.llm.engine.kernels import (
 
 NAME = "attention_spectra"
 # Models pass these along, but they play no part in the attention itself.
-BYSTANDERS = {"position_ids", "cache_position", "input_ids"}
+IGNORED_TENSORS = {"position_ids", "cache_position", "input_ids"}
 
-# By model: what its last examination found that it cannot give, and why. It goes into a record's
-# `source`, where `Record.require` explains the keys.
-_gaps: WeakKeyDictionary[Any, dict[str, str]] = WeakKeyDictionary()
+_limitations: WeakKeyDictionary[Any, dict[str, str]] = WeakKeyDictionary()
 
 
-class Unfollowed(InputError):
+class UnsupportedAttention(InputError):
     """The model's attention is not one that the probe's kernels compute."""
 
     def __init__(self, reason: str) -> None:
@@ -43,13 +45,17 @@ class Unfollowed(InputError):
         super().__init__(self.reason)
 
 
-def gaps(model: Any) -> dict[str, str]:
-    return _gaps.setdefault(model, {})
+def limitations(model: Any) -> dict[str, str]:
+    """What cannot be measured of this model, and why. Callers add to the dict that is returned.
+
+    It goes into a record's `source`, and `Record.require` explains its keys.
+    """
+    return _limitations.setdefault(model, {})
 
 
 @dataclass(frozen=True)
-class Call:
-    """What a block hands to its attention. The shapes are those of `kernels`."""
+class AttentionCall:
+    """What a block hands to its attention. `kernels.py` gives the shapes."""
 
     block: int
     query: Tensor
@@ -58,27 +64,29 @@ class Call:
     visibility: Visibility
     scale: float
     softcap: float | None
-    sink_logits: Tensor | None = None  # (head): learned, and in the softmax, but of no token
+    sink_logits: Tensor | None = None  # (head): a learned logit that belongs to no token
 
-    def attend(self, typing: Typing | None = None) -> tuple[Tensor, Masses | None]:
-        """The mass on a learned sink is of type T."""
-        output, masses = self._among_tokens(typing)
+    def attend(self, types: TokenTypes | None = None) -> tuple[Tensor, Masses | None]:
+        """Return the attention's output and, if the tokens' `types` are given, where it went."""
+        output, masses = self._among_tokens(types)
         if self.sink_logits is None:
             return output, masses
-        runs = torch.arange(self.query.shape[2]).split(GPU_ROWS // 4)
-        kept = torch.stack(  # (walk, head, token)
+        chunks = torch.arange(self.query.shape[2]).split(GPU_ROWS // 4)
+        on_tokens = torch.stack(  # (walk, head, token)
             [
-                torch.cat([self._on_tokens(self._scores(rows, walk)) for rows in runs], 1)
+                torch.cat([self._on_tokens(self._scores(rows, walk)) for rows in chunks], 1)
                 for walk in range(len(self.query))
             ]
         )
-        return (output * kept.mT[..., None]).to(output.dtype), masses and replace(
-            masses,
-            typed=masses.typed * kept[..., None],
-            sink=masses.sink * kept + 1 - kept,
-            own=masses.own * kept,
-            previous=masses.previous * kept,
-            by_word=None if masses.by_word is None else masses.by_word * kept[..., None],
+        output = (output * on_tokens.mT[..., None]).to(output.dtype)
+        if masses is None:
+            return output, None
+        return output, Masses(
+            typed=masses.typed * on_tokens[..., None],
+            sink=masses.sink * on_tokens + 1 - on_tokens,  # the learned sink counts as a sink token
+            itself=masses.itself * on_tokens,
+            previous=masses.previous * on_tokens,
+            by_word=None if masses.by_word is None else masses.by_word * on_tokens[..., None],
         )
 
     def _on_tokens(self, scores: Tensor) -> Tensor:
@@ -86,15 +94,16 @@ class Call:
         assert self.sink_logits is not None
         return (scores.logsumexp(-1) - self.sink_logits.float()[:, None]).sigmoid()
 
-    def _among_tokens(self, typing: Typing | None) -> tuple[Tensor, Masses | None]:
-        tensors, typing = (self.query, self.key, self.value), typing and typing.to(self.key.device)
-        words = typing.words if typing else 0
+    def _among_tokens(self, types: TokenTypes | None) -> tuple[Tensor, Masses | None]:
+        tensors = self.query, self.key, self.value
+        types = types.to(self.key.device) if types else None
+        words = types.words if types else 0
         if can_fuse(self.query, self.value, self.visibility, self.softcap, words):
-            return fused_attention(*tensors, self.scale, typing)
-        return blocked_attention(*tensors, self.visibility, self.scale, self.softcap, typing)
+            return fused_attention(*tensors, self.scale, types)
+        return blocked_attention(*tensors, self.visibility, self.scale, self.softcap, types)
 
     def weights(self, rows: Tensor, walk: int = 0) -> Tensor:
-        """A few queries' attention, as (head, query, key), in float32."""
+        """The attention weights of the tokens `rows`, as (head, query, key), in float32."""
         scores = self._scores(rows, walk)
         if self.sink_logits is None:
             return softmax_in_place(scores)
@@ -106,18 +115,19 @@ class Call:
         scores = queries.reshape(len(keys), -1, keys.shape[-1]) @ keys.mT
         if self.softcap:
             scores.div_(self.softcap).tanh_().mul_(self.softcap)
-        at, first = torch.arange(keys.shape[1], device=keys.device), self.visibility.first
-        hidden = (at > rows[:, None]) | (at < first.to(keys.device)[rows, None])
+        tokens = torch.arange(keys.shape[1], device=keys.device)
+        first_seen = self.visibility.first.to(keys.device)[rows, None]
+        hidden = (tokens > rows[:, None]) | (tokens < first_seen)
         return scores.view(len(queries), len(rows), -1).add_(torch.where(hidden, -torch.inf, 0.0))
 
 
-Attend = Callable[[Call], Tensor]
+Attend = Callable[[AttentionCall], Tensor]
 
 
 @dataclass
 class _Pass:
     attend: Attend
-    block: int | None = None  # that is running
+    block: int | None = None  # the one that is running
     attended: set[int] = field(default_factory=set)
 
 
@@ -127,7 +137,7 @@ _current: ContextVar[_Pass] = ContextVar(NAME)
 def _visibility(
     *, mask_function: Callable[..., Tensor], kv_length: int, device: torch.device, **_: Any
 ) -> Visibility | None:
-    """The model's own rule for its mask, evaluated a few rows at a time, if it is a window."""
+    """Stand in for the model's mask. Return None unless its rule is a causal window."""
     positions = torch.arange(kv_length, device=device)
     if mask_function is causal_mask_function:
         return Visibility(torch.zeros_like(positions), [0] * kv_length)
@@ -154,16 +164,18 @@ def _attend(
     **options: Any,
 ) -> tuple[Tensor, None]:
     running = _current.get()
-    extras = sorted({name for name, x in options.items() if isinstance(x, Tensor)} - BYSTANDERS)
+    extras = sorted(
+        {name for name, x in options.items() if isinstance(x, Tensor)} - IGNORED_TENSORS
+    )
     if extras:
-        raise Unfollowed(f"it takes further terms ({', '.join(extras)})")
+        raise UnsupportedAttention(f"it takes further terms ({', '.join(extras)})")
     if not isinstance(attention_mask, Visibility) or query.shape[2] != key.shape[2]:
-        raise Unfollowed("its mask is not a causal window over the tokens")
+        raise UnsupportedAttention("its mask is not a causal window over the tokens")
     if (block := running.block) is None or block in running.attended:
-        raise Unfollowed("a block attends more than once")
+        raise UnsupportedAttention("a block attends more than once")
     running.attended.add(block)
     scale = query.shape[-1] ** -0.5 if scaling is None else scaling
-    call = Call(block, query, key, value, attention_mask, scale, softcap, s_aux)
+    call = AttentionCall(block, query, key, value, attention_mask, scale, softcap, s_aux)
     return running.attend(call), None
 
 
@@ -172,9 +184,12 @@ AttentionMaskInterface.register(NAME, _visibility)
 
 
 @contextmanager
-def attending(model: Any, attend: Attend = lambda call: call.attend()[0]) -> Iterator[None]:
-    """For one pass, `attend` gives each block's attention output, unless the model's attention has
-    been found not to be followed. Then the model runs as it is.
+def replacing_attention(
+    model: Any, attend: Attend = lambda call: call.attend()[0]
+) -> Iterator[None]:
+    """For one forward pass, let `attend` give each block's attention output.
+
+    A model whose attention has been found to be unsupported runs as it is.
     """
     running = _Pass(attend)
 
@@ -183,7 +198,9 @@ def attending(model: Any, attend: Attend = lambda call: call.attend()[0]) -> Ite
 
     with ExitStack() as stack:
         stack.callback(_current.reset, _current.set(running))
-        stack.enter_context(evaluating(model, None if "no_attention" in gaps(model) else NAME))
+        stack.enter_context(
+            evaluating(model, None if "no_attention" in limitations(model) else NAME)
+        )
         for index, block in enumerate(blocks_of(model)):
             stack.enter_context(block.register_forward_pre_hook(partial(enter, index)))
         yield

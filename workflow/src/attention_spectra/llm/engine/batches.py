@@ -1,4 +1,7 @@
-"""Batches of walks through a loaded model, reduced to a record as they go."""
+"""Runs batches of walks through a loaded model, and reduces its states to a record as they appear.
+
+This is where the probe's parts meet. `measures/` has what is computed from each layer and head.
+"""
 
 from collections.abc import Callable
 from contextlib import nullcontext
@@ -17,9 +20,9 @@ from attention_spectra.core.pooling import Sums, windows_of
 from attention_spectra.core.record import Record
 from attention_spectra.graphs.graph import Graph
 from attention_spectra.llm.engine.anatomy import blocks_of, context_tokens, input_device
-from attention_spectra.llm.engine.attention import Call, attending, gaps
+from attention_spectra.llm.engine.attention import AttentionCall, limitations, replacing_attention
 from attention_spectra.llm.engine.forward import run_decoder
-from attention_spectra.llm.engine.kernels import Typing
+from attention_spectra.llm.engine.kernels import TokenTypes
 from attention_spectra.llm.interventions import papers_attention
 from attention_spectra.llm.measures.grouping import Pool
 from attention_spectra.llm.measures.inspection import Inspection
@@ -31,7 +34,7 @@ from attention_spectra.llm.text.tokenisation import Tokenisation
 
 @dataclass(frozen=True, eq=False)
 class Request:
-    """What to measure, already checked."""
+    """What to measure. Its values have been checked."""
 
     graph: Graph
     walks: Ints
@@ -39,30 +42,34 @@ class Request:
     windows: Ints
     sample_layers: Ints
     sample_positions: Ints
-    attention: bool
-    inspect: bool  # whether blocks and heads are held against the theory
-    substituted: dict[int, Floats] = field(default_factory=dict)  # by block: the heads' shares
-    neighbours: bool = True  # whether the substitute prefers them
+    attention: bool  # whether each head's shares of attention are measured
+    inspect: bool  # whether blocks and heads are also compared with the theory
+    # For `SubstituteAttention`: the shares of each replaced block's heads, and its `neighbours`.
+    substituted: dict[int, Floats] = field(default_factory=dict)
+    neighbours: bool = True
 
 
 def sinks_of(model: Any, request: Request) -> dict[int, float]:
-    """On the first walk's beginning. A short walk is continued with the graph's words."""
+    """Find the attention sinks at the start of the first walk, extended if it is too short."""
     nodes = np.append(request.walks[0, :TOKENS], np.arange(TOKENS) % len(request.graph.words))
-    fitting = request.tokenisation.ids(nodes)[: min(TOKENS, context_tokens(model.config))]
-    return find_sinks(model, torch.tensor([fitting], device=input_device(model)))
+    ids = request.tokenisation.ids(nodes)[: min(TOKENS, context_tokens(model.config))]
+    return find_sinks(model, torch.tensor([ids], device=input_device(model)))
 
 
-class Reading:
-    """One attempt at a request. `on_layer` is told how many walks have just passed a layer."""
+class Measurement:
+    """Gathers a request's measures, batch by batch.
+
+    `on_layer` is for a progress bar: it is told how many walks have just passed a layer.
+    """
 
     def __init__(self, model: Any, request: Request, on_layer: Callable[[int], Any]) -> None:
         self.model, self.request, self.on_layer = model, request, on_layer
         self.sinks = sinks_of(model, request)
         self.device = input_device(model)
         self.ids = [request.tokenisation.ids(walk) for walk in request.walks]
-        self.ends = np.stack([request.tokenisation.ends(walk) for walk in request.walks])
+        self.word_tokens = np.stack([request.tokenisation.ends(walk) for walk in request.walks])
         self.words, self.blocks = len(request.graph.words), len(blocks_of(model))
-        self.skipped = np.flatnonzero(np.isin(self.ends, list(self.sinks)).any(axis=0))
+        self.skipped = np.flatnonzero(np.isin(self.word_tokens, list(self.sinks)).any(axis=0))
         windows = windows_of(request.walks, request.windows, self.words, self.skipped)
         self.width = model.config.get_text_config().hidden_size
         self.sums = Sums(windows, self.blocks + 1, self.width, np.float32)
@@ -71,20 +78,20 @@ class Reading:
         self.predicted: list[tuple[Floats, Ints]] = []
         self.inspected: dict[str, Any] = {}
 
-    def read(self, batch: slice) -> None:
-        request, ends = self.request, self.ends[batch.start]
+    def run_batch(self, batch: slice) -> None:
+        request, word_tokens = self.request, self.word_tokens[batch.start]
         ids = torch.tensor(self.ids[batch], device=self.device)
-        typing, window, inspection = self._typing(batch), self.sums.windows[-1], None
-        if request.inspect and batch.start == 0 and ends[window.positions].any():
-            inspection = Inspection(request.graph, window, typing.nodes[0], ends)
-        self.shares.begin(typing, ends)
-        word_rows = np.arange(ids.numel()).reshape(ids.shape)[:, ends]
+        types, window, inspection = self._token_types(batch), self.sums.windows[-1], None
+        if request.inspect and batch.start == 0 and word_tokens[window.positions].any():
+            inspection = Inspection(request.graph, window, types.nodes[0], word_tokens)
+        self.shares.begin(types, word_tokens)
+        word_rows = np.arange(ids.numel()).reshape(ids.shape)[:, word_tokens]
         pool = Pool(self.sums, batch, word_rows, self.device)
 
-        def attend(call: Call) -> Tensor:
-            if (given := request.substituted.get(call.block)) is not None:
-                return papers_attention(call, typing, self.sinks, given, request.neighbours)
-            output, masses = call.attend(typing if request.attention else None)
+        def attend(call: AttentionCall) -> Tensor:
+            if (shares := request.substituted.get(call.block)) is not None:
+                return papers_attention(call, types, self.sinks, shares, request.neighbours)
+            output, masses = call.attend(types if request.attention else None)
             if masses is not None:
                 self.shares.add(call.block, call.visibility, masses)
             if inspection:
@@ -94,38 +101,40 @@ class Reading:
         def on_layer(layer: int, tokens: Tensor) -> None:
             pool.add(layer, tokens.flatten(0, 1))
             if batch.start == 0 and layer in request.sample_layers:
-                kept = tokens[0, torch.from_numpy(ends[request.sample_positions])]
+                kept = tokens[0, torch.from_numpy(word_tokens[request.sample_positions])]
                 self.samples[layer] = kept.float().cpu().numpy()
             if inspection:
                 inspection.on_layer(tokens)
             self.on_layer(len(ids))
 
         hooks = inspection.hooked(self.model) if inspection else nullcontext()
-        with attending(self.model, attend), hooks:
+        with replacing_attention(self.model, attend), hooks:
             decoded = run_decoder(self.model, ids, on_layer)
-            found = self._predict(batch, ids, decoded)
-        self.predicted.append(found)
+            predicted = self._predict(batch, ids, decoded)
+        self.predicted.append(predicted)
         if inspection:
             self.inspected = inspection.fields(self.blocks)
 
     def _nodes_at(self, batch: slice, tokens: Ints, elsewhere: int) -> Tensor:
+        """As (walk, token): the walks' nodes at these `tokens`, and `elsewhere` at all others."""
         nodes = np.full(np.shape(self.ids[batch]), elsewhere)
         nodes[:, tokens] = self.request.walks[batch]
         return torch.from_numpy(nodes).to(self.device)
 
-    def _typing(self, batch: slice) -> Typing:
-        """The first token is of type T, as the paper has it, even where it is no sink."""
-        nodes = self._nodes_at(batch, self.ends[batch.start], self.words)
+    def _token_types(self, batch: slice) -> TokenTypes:
+        """The first token always counts as a sink, as in arXiv 2507.13540."""
+        nodes = self._nodes_at(batch, self.word_tokens[batch.start], self.words)
         sinks = [token for token in sorted({0, *self.sinks}) if token < nodes.shape[1]]
         nodes[:, sinks] = self.words
-        return Typing(nodes, node_relations(self.request.graph).to(self.device), tuple(sinks))
+        return TokenTypes(nodes, node_relations(self.request.graph).to(self.device), tuple(sinks))
 
     def _predict(self, batch: slice, ids: Tensor, decoded: Any) -> tuple[Floats, Ints]:
-        """Where the model chooses the next word. Words that begin alike share that token."""
+        """Score the tokens at which the model chooses the next word, after any separator."""
         tokenisation = self.request.tokenisation
-        choosing = self.ends[batch.start] + len(tokenisation.shared)
+        choosing = self.word_tokens[batch.start] + len(tokenisation.shared)
         choices = torch.tensor(tokenisation.choices, device=self.device)
         adjacent = torch.from_numpy(self.request.graph.steps).to(self.device)
+        # Words that begin with the same token share its probability equally.
         credit = adjacent / (choices == choices[:, None]).sum(0)
         nodes = self._nodes_at(batch, choosing, 0)
         probability, likeliest = predict(self.model, ids, decoded, choices, credit, nodes)
@@ -148,11 +157,11 @@ class Reading:
             neighbour_probability=probability,
             predictions=predictions,
             source={"device": _hardware(model), "dtype": str(model.dtype).removeprefix("torch.")}
-            | gaps(model),
+            | limitations(model),
             skipped=self.skipped,
             texts=tuple(map(request.tokenisation.text, request.walks)),
             token_ids=np.array(list(zip_longest(*self.ids, fillvalue=-1))).T,
-            word_tokens=self.ends,
+            word_tokens=self.word_tokens,
             **self.sums.pooled(),
             **self.shares.fields(request.walks.size, directed=(arrows != arrows.T).any()),
             **self.inspected,
@@ -162,10 +171,10 @@ class Reading:
 def measure(
     model: Any, request: Request, batch_size: int, on_layer: Callable[[int], Any]
 ) -> Record:
-    reading = Reading(model, request, on_layer)
+    measurement = Measurement(model, request, on_layer)
     for start in range(0, len(request.walks), batch_size):
-        reading.read(slice(start, start + batch_size))
-    return reading.record()
+        measurement.run_batch(slice(start, start + batch_size))
+    return measurement.record()
 
 
 def _hardware(model: Any) -> str:

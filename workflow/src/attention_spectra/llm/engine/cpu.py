@@ -1,4 +1,4 @@
-"""Speed on a CPU, at unchanged precision."""
+"""Three ways to make a forward pass faster on a CPU, none of which lowers its precision."""
 
 import ctypes
 import platform
@@ -20,7 +20,7 @@ M_MXFAST, M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = 1, -1, -3  # from glibc's malloc.
 
 @cache
 def onednn_is_faster() -> bool:
-    """PyTorch multiplies with MKL, which leaves AVX-512 unused on AMD processors."""
+    """Whether oneDNN beats PyTorch's usual MKL, which leaves AVX-512 unused on AMD processors."""
     return (
         "AMD" in processor_name()
         and torch.backends.cpu.get_cpu_capability() == "AVX512"
@@ -41,7 +41,7 @@ def linear(input: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
 
 
 def softmax_in_place(scores: Tensor) -> Tensor:
-    """Over the last axis. Only a CPU overwrites `scores`, which keeps them in its cache."""
+    """Softmax over the last axis. A CPU overwrites `scores`, which keeps them in its cache."""
     return torch.softmax(scores, -1, out=scores) if scores.is_cpu else scores.softmax(-1)
 
 
@@ -58,7 +58,7 @@ class _FastLinear(TorchFunctionMode):
 
 
 def fast_linear_layers(device: torch.device) -> AbstractContextManager[Any]:
-    """Within it, a model's linear layers use `linear`. The model itself is not changed."""
+    """A context in which linear layers use `linear`. The model itself is not changed."""
     return _FastLinear() if device.type == "cpu" and onednn_is_faster() else nullcontext()
 
 

@@ -1,8 +1,11 @@
-"""One pass through a model that hands out each layer, and then the logits, piece by piece."""
+"""Runs a model once, handing out each layer's states as they appear, and then its logits in pieces.
+
+Nothing holds all layers, or the logits of all tokens, at once. That keeps the probe's memory low.
+"""
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from copy import copy
 from functools import partial
 from typing import Any
@@ -19,56 +22,58 @@ from attention_spectra.llm.engine.anatomy import (
     unmeasurable,
 )
 
-# With fewer, reading the output weights takes as long as the product. On a CPU, the logits of a
-# vocabulary of 50,000 then also fit the 32 MB that `reuse_freed_memory` keeps.
+# Tokens whose logits are made at a time. With fewer, reading the output weights takes as long as
+# the product. On a CPU, the logits of a vocabulary of 50,000 then also fit the 32 MB that
+# `reuse_freed_memory` keeps.
 CPU_LOGIT_ROWS, GPU_LOGIT_ROWS = 160, 512
 DISORDER = "it does not run its blocks in one fixed order"
 
-# By model, as its last examination found it. One that has had none runs each block once.
+# The order in which each model of an untested family runs its blocks. Any other runs each once.
 block_orders: WeakKeyDictionary[Any, Sequence[int]] = WeakKeyDictionary()
 
 
-def block_order(model: Any, run: Callable[[], Any]) -> list[int]:
-    """The blocks as they come in `run`. A model may loop over some, or skip those for images."""
+@contextmanager
+def recording_block_order(model: Any) -> Iterator[list[int]]:
+    """Yield a list that gains each block as it runs. A model may repeat some, or skip some."""
     order: list[int] = []
     with ExitStack() as hooks:
         for index, block in enumerate(stack_of(model)):
             hooks.enter_context(block.register_forward_hook(lambda *_, i=index: order.append(i)))
-        run()
-    return order
+        yield order
 
 
 def run_decoder(model: Any, ids: Tensor, on_layer: Callable[[int, Tensor], None]) -> Any:
-    """Layer 0 is the first block's input, and layer l block l's output, before any final norm.
+    """Run the model without its head. Call `on_layer(layer, states)` for each layer in turn.
 
-    Of a block that runs several times it is the last, and a skipped block repeats the layer before.
+    Layer 0 is the first block's input, and layer l is block l's output, before any final norm. If
+    a block runs several times, its last output counts. A skipped block repeats the layer before.
     """
     blocks = blocks_of(model)
     order = block_orders.get(model, range(len(blocks)))
-    left, handed = Counter(order), 0
+    runs_left, next_layer = Counter(order), 0
 
-    def hand_out(layer: int, passed: Any) -> None:
-        nonlocal handed
-        if layer != handed:
+    def hand_out(layer: int, output: Any) -> None:
+        nonlocal next_layer
+        if layer != next_layer:
             raise unmeasurable(model.config, DISORDER)
-        streams = token_streams(model.config, passed if isinstance(passed, Tensor) else passed[0])
+        streams = token_streams(model.config, output if isinstance(output, Tensor) else output[0])
         if streams.shape[:2] != ids.shape:
             raise unmeasurable(model.config, "its blocks do not keep one state per token")
         on_layer(layer, streams[:, :, 0] if streams.shape[2] == 1 else streams.mean(2))
-        handed += 1
+        next_layer += 1
         if layer < len(blocks) and layer not in order:
-            hand_out(layer + 1, passed)
+            hand_out(layer + 1, output)
 
     def before(_block: Any, args: Any, kwargs: Any) -> None:
-        if not handed:
+        if next_layer == 0:
             hand_out(0, args[0] if args else kwargs["hidden_states"])
 
     def after(index: int, _block: Any, _args: Any, output: Any) -> None:
         if index >= len(blocks):
             reason = f"it runs more blocks than the {len(blocks)} of its config's num_hidden_layers"
             raise unmeasurable(model.config, reason)
-        left[index] -= 1
-        if left[index] <= 0:
+        runs_left[index] -= 1
+        if runs_left[index] <= 0:
             hand_out(index + 1, output)
 
     with ExitStack() as hooks:
@@ -82,16 +87,16 @@ def run_decoder(model: Any, ids: Tensor, on_layer: Callable[[int, Tensor], None]
             output_attentions=False,
             return_dict=True,
         )
-    if handed <= len(blocks):
+    if next_layer <= len(blocks):
         raise unmeasurable(model.config, DISORDER)
     return decoded
 
 
 def logit_rows(model: Any, ids: Tensor, decoded: Any) -> Iterator[Tensor]:
-    """The logits of every token, walk after walk, a few rows at a time.
+    """Yield the logits of every token, walk after walk, a few rows at a time.
 
-    Families scale or cap their logits in their own `forward`. So that is what runs, over a decoder
-    that only returns the rows in question.
+    Families scale or cap their logits in their own `forward`. So that function is run, with a
+    stand-in for the decoder that returns the rows in question from `decoded`.
     """
     decoder, states = decoder_of(model), decoded.last_hidden_state.flatten(0, 1)
     size = CPU_LOGIT_ROWS if states.is_cpu else GPU_LOGIT_ROWS

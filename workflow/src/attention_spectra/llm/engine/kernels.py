@@ -1,4 +1,7 @@
-"""Causal softmax attention that also says where its mass went, without an n × n matrix.
+"""Causal softmax attention that also says where its weight went, without an n × n matrix.
+
+A query's *mass* on some tokens is its total attention weight on them. Masses are given by the type
+of token: the query's own word, its neighbours in the graph, and so on (`measures/shares.py`).
 
 Queries are (walk, head, token, dimension). Keys and values may have fewer heads, each shared by a
 group of query heads. Both kernels return the output as (walk, token, head, dimension).
@@ -20,12 +23,12 @@ FEW_WORDS = 32  # up to here, a column of values for each word is the cheapest w
 
 
 @dataclass(frozen=True)
-class Typing:
-    """How tokens are related. All walks have their words at the same tokens."""
+class TokenTypes:
+    """Which of the graph's c nodes each token is. All walks have their words at the same tokens."""
 
     nodes: Tensor  # (walk, token): a sink, and a token that ends no word, has the extra node c
     relations: Tensor  # (c + 1, type, c + 1): the table of `node_relations`
-    sinks: tuple[int, ...] = (0,)  # the tokens of type T
+    sinks: tuple[int, ...] = (0,)  # the positions of the attention sinks
 
     @property
     def words(self) -> int:
@@ -37,34 +40,34 @@ class Typing:
 
     @cached_property
     def previous(self) -> Tensor:
-        """By token: the last word before it, or −1."""
+        """For each token, the position of the last word before it, or −1."""
         at = torch.arange(self.nodes.shape[1], device=self.nodes.device)
         return functional.pad(torch.where(self.is_word, at, -1), (1, -1), value=-1).cummax(0).values
 
     @cached_property
     def targets(self) -> Tensor:
-        """(token, target): the token itself, its previous word, and each sink."""
+        """Positions (token, target) of the token itself, its previous word and each sink."""
         at = torch.arange(self.nodes.shape[1], device=self.nodes.device)
-        return torch.stack([at, self.previous, *(at * 0 + sink for sink in self.sinks)], 1)
+        return torch.stack([at, self.previous, *(torch.full_like(at, k) for k in self.sinks)], 1)
 
-    def to(self, device: torch.device) -> "Typing":
+    def to(self, device: torch.device) -> "TokenTypes":
         if device == self.nodes.device:
             return self
-        return Typing(self.nodes.to(device), self.relations.to(device), self.sinks)
+        return TokenTypes(self.nodes.to(device), self.relations.to(device), self.sinks)
 
     def indicators(self, start: int, count: int, like: Tensor) -> Tensor:
         """One-hot values for `count` words, in the shape and type of `like` otherwise."""
         words = torch.arange(start, start + count, device=like.device)
         return (self.nodes[:, None, :, None] == words).to(like.dtype).expand(*like.shape[:3], -1)
 
-    def of_words(self, by_word: Tensor, start: int = 0) -> Tensor:
-        """From masses (walk, head, token, word), on the words from `start`, to those by type."""
+    def by_type(self, by_word: Tensor, start: int = 0) -> Tensor:
+        """Sum masses (walk, head, token, word), on the words from `start` on, by type."""
         relations = self.relations[..., start : start + by_word.shape[-1]]
         relations = relations.index_select(0, self.nodes.flatten()).unflatten(0, self.nodes.shape)
         return torch.einsum("bhqw,bqtw->bhqt", by_word.float(), relations)
 
     def between(self, rows: slice, columns: slice) -> Tensor:
-        """(walk, query, type, key)"""
+        """Whether each key is of each type for each query, as (walk, query, type, key)."""
         by_node = self.relations[self.nodes[:, rows]]
         return by_node.gather(3, self.nodes[:, None, None, columns].expand(*by_node.shape[:3], -1))
 
@@ -83,7 +86,7 @@ class Visibility:
         return self
 
     def spans(self, size: int) -> list[tuple[slice, slice]]:
-        """Runs of queries, each with the keys that any of them sees.
+        """Split the queries into chunks, each with the keys that any of its queries sees.
 
         The last comes first: arrays that shrink reuse freed memory, where growing ones cannot.
         """
@@ -92,7 +95,7 @@ class Visibility:
         return [(rows, slice(min(self.first_on_host[rows]), rows.stop)) for rows in runs[::-1]]
 
     def hidden(self, rows: slice, columns: slice, device: torch.device) -> Tensor:
-        """(query, key)"""
+        """Whether each key is masked for each query, as (query, key)."""
         queries = torch.arange(rows.start, rows.stop, device=device)[:, None]
         keys = torch.arange(columns.start, columns.stop, device=device)
         return (keys > queries) | (keys < self.first.to(device)[rows, None])
@@ -100,11 +103,11 @@ class Visibility:
 
 @dataclass(frozen=True)
 class Masses:
-    """Each query's attention, in float32."""
+    """Each query's attention weight on several kinds of token, in float32."""
 
     typed: Tensor  # (walk, head, token, type)
     sink: Tensor  # (walk, head, token)
-    own: Tensor
+    itself: Tensor  # on the query's own position
     previous: Tensor  # on the word before
     by_word: Tensor | None = None  # (walk, head, token, word), where it costs nothing more
 
@@ -122,23 +125,24 @@ def blocked_attention(
     visibility: Visibility,
     scale: float,
     softcap: float | None,
-    typing: Typing | None,
+    types: TokenTypes | None,
 ) -> tuple[Tensor, Masses | None]:
-    """Any device, window or soft cap, at a cost that hardly depends on the graph."""
+    """Attend a chunk of queries at a time. This works with any device, window or soft cap."""
     walks, _, tokens, _ = query.shape
     groups, width, device = key.shape[1], value.shape[-1], query.device
     queries = query.unflatten(1, (groups, -1))  # (walk, group, head, token, dimension)
     key, value = key.float().contiguous() * scale, value.float().contiguous()
-    words = typing.words if typing else 0
-    if typing and words <= FEW_WORDS:
-        value = torch.cat([value, typing.indicators(0, words, value)], -1)
-    targets = typing.targets if typing else key.new_zeros(tokens, 0, dtype=torch.int64)
-    kinds = typing.relations.shape[1] if typing and words > FEW_WORDS else 0
+    words = types.words if types else 0
+    if types and words <= FEW_WORDS:  # attention to one-hot values gives the mass on each word
+        value = torch.cat([value, types.indicators(0, words, value)], -1)
+    targets = types.targets if types else key.new_zeros(tokens, 0, dtype=torch.int64)
+    kinds = types.relations.shape[1] if types and words > FEW_WORDS else 0
     mixed, on_targets, typed = (
         key.new_empty(*queries.shape[:-1], size)
         for size in (value.shape[-1], targets.shape[1], kinds)
     )
 
+    # A CPU takes one walk and one group of heads at a time, to stay within its cache.
     parts = [(slice(None), slice(None))]
     if query.is_cpu and tokens > CPU_ROWS:
         parts = list(product(*([slice(i, i + 1) for i in range(n)] for n in (walks, groups))))
@@ -149,32 +153,34 @@ def blocked_attention(
         skipped = diagonal if max(visibility.first_on_host[rows]) == columns.start else 0
         hidden = visibility.hidden(rows, slice(columns.start + skipped, columns.stop), device)
         mask = torch.where(hidden, -torch.inf, 0.0)
-        types = typing.between(rows, columns) if typing and kinds else None
+        members = types.between(rows, columns) if types and kinds else None
         within = targets[rows].clamp(columns.start, columns.stop - 1) - columns.start
         for walk, group in parts:
-            own = queries[walk, group, :, rows].float()
-            flat = _times_transposed(own.flatten(2, 3), key[walk, group, columns]).contiguous()
+            chunk = queries[walk, group, :, rows].float()
+            heads_and_rows = chunk.shape[2:4]
+            scores = _times_transposed(chunk.flatten(2, 3), key[walk, group, columns]).contiguous()
             if softcap:
-                flat.div_(softcap).tanh_().mul_(softcap)
-            flat.unflatten(2, own.shape[2:4])[..., skipped:].add_(mask)
-            flat = softmax_in_place(flat)
-            weights = flat.unflatten(2, own.shape[2:4])  # (walk, group, head, query, key)
-            found = _times_transposed(flat, value[walk, group, columns].mT)
-            mixed[walk, group, :, rows] = found.unflatten(2, own.shape[2:4])
+                scores.div_(softcap).tanh_().mul_(softcap)
+            scores.unflatten(2, heads_and_rows)[..., skipped:].add_(mask)
+            flat_weights = softmax_in_place(scores)
+            weights = flat_weights.unflatten(2, heads_and_rows)  # (walk, group, head, query, key)
+            averaged = _times_transposed(flat_weights, value[walk, group, columns].mT)
+            mixed[walk, group, :, rows] = averaged.unflatten(2, heads_and_rows)
             on_targets[walk, group, :, rows] = weights.gather(
-                -1, within.expand(*own.shape[:-1], -1)
+                -1, within.expand(*chunk.shape[:-1], -1)
             )
-            if types is not None:
-                found = types[walk] @ weights.flatten(1, 2).permute(0, 2, 3, 1)
-                typed[walk, group, :, rows] = found.permute(0, 3, 1, 2).unflatten(1, own.shape[1:3])
+            if members is not None:
+                by_type = members[walk] @ weights.flatten(1, 2).permute(0, 2, 3, 1)
+                by_type = by_type.permute(0, 3, 1, 2).unflatten(1, chunk.shape[1:3])
+                typed[walk, group, :, rows] = by_type
 
     mixed, on_targets, typed = (x.flatten(1, 2) for x in (mixed, on_targets, typed))
     output = mixed[..., :width].transpose(1, 2).to(query.dtype).contiguous()
-    if typing is None:
+    if types is None:
         return output, None
     by_word = None if kinds else mixed[..., width:]
     if by_word is not None:
-        typed = typing.of_words(by_word)
+        typed = types.by_type(by_word)
     on_targets *= (targets >= visibility.first.to(device)[:, None]) & (targets <= targets[:, :1])
     on_sinks = on_targets[..., 2:].sum(-1)
     return output, Masses(typed, on_sinks, on_targets[..., 0], on_targets[..., 1], by_word)
@@ -183,7 +189,7 @@ def blocked_attention(
 def can_fuse(
     query: Tensor, value: Tensor, visibility: Visibility, softcap: float | None, words: int
 ) -> bool:
-    """On a CPU, the blocked kernel is the faster one for many words, and wherever it has oneDNN."""
+    """Whether `fused_attention` can compute this attention, and is the faster kernel for it."""
     if softcap or any(visibility.first_on_host) or query.shape[-1] != value.shape[-1]:
         return False
     if query.is_cpu:
@@ -206,7 +212,7 @@ def _flash(query: Tensor, key: Tensor, value: Tensor, scale: float) -> tuple[Ten
 
 
 def _scores_on(targets: Tensor, query: Tensor, key: Tensor) -> Tensor:
-    """Unscaled, as (target, walk, head, token), for `targets` (token, target).
+    """Each query's unscaled score on its `targets` (token, target), as (target, walk, head, token).
 
     Models store queries and keys token by token, so in that order neither is copied whole.
     """
@@ -220,40 +226,40 @@ def _scores_on(targets: Tensor, query: Tensor, key: Tensor) -> Tensor:
 
 
 def fused_attention(
-    query: Tensor, key: Tensor, value: Tensor, scale: float, typing: Typing | None
+    query: Tensor, key: Tensor, value: Tensor, scale: float, types: TokenTypes | None
 ) -> tuple[Tensor, Masses | None]:
-    """Plain causal attention through flash attention.
+    """Compute plain causal attention, and its masses, with flash attention.
 
     The mass on each word is attention applied to one-hot values. A CPU takes those of a few words
     beside the real values; otherwise there is one more call for every `dimension` words. The mass
     on a single position is exp(score − log-sum-exp).
     """
     heads, groups, width = query.shape[1], key.shape[1], query.shape[3]
-    if typing and query.is_cpu and typing.words <= FEW_WORDS:
-        zeros = query.new_zeros(1, 1, query.shape[2], typing.words)
+    if types and query.is_cpu and types.words <= FEW_WORDS:
+        zeros = query.new_zeros(1, 1, query.shape[2], types.words)
         wide_query, wide_key = (
             torch.cat([x, zeros.expand(*x.shape[:3], -1)], -1) for x in (query, key)
         )
-        wide_value = torch.cat([value, typing.indicators(0, typing.words, value)], -1)
+        wide_value = torch.cat([value, types.indicators(0, types.words, value)], -1)
         mixed, normaliser = _flash(wide_query, wide_key, wide_value, scale)
         output, by_word = mixed[..., :width], mixed[..., width:].float()
-        typed = typing.of_words(by_word)
+        typed = types.by_type(by_word)
     else:
         keys, values = (x.repeat_interleave(heads // groups, 1).contiguous() for x in (key, value))
         query = query.contiguous()
         output, normaliser = _flash(query, keys, values, scale)
-        if typing is None:
+        if types is None:
             return output.transpose(1, 2).contiguous(), None
-        typed = query.new_zeros(*query.shape[:3], typing.relations.shape[1], dtype=torch.float32)
-        for start in range(0, typing.words, width):
-            indicators = typing.indicators(start, width, query).contiguous()
+        typed = query.new_zeros(*query.shape[:3], types.relations.shape[1], dtype=torch.float32)
+        for start in range(0, types.words, width):
+            indicators = types.indicators(start, width, query).contiguous()
             masses, _ = _flash(query, keys, indicators, scale)
-            by_word = masses[..., : typing.words - start].float()
-            typed += typing.of_words(by_word, start)
+            by_word = masses[..., : types.words - start].float()
+            typed += types.by_type(by_word, start)
 
-    by_target = _scores_on(typing.targets.clamp(min=0), query, key)
-    hidden = (typing.targets < 0) | (typing.targets > typing.targets[:, :1])
+    by_target = _scores_on(types.targets.clamp(min=0), query, key)
+    hidden = (types.targets < 0) | (types.targets > types.targets[:, :1])
     by_target.mul_(scale).sub_(normaliser).exp_().masked_fill_(hidden.T[:, None, None], 0)
-    whole = by_word if by_word.shape[-1] == typing.words else None
-    found = Masses(typed, by_target[2:].sum(0), by_target[0], by_target[1], whole)
-    return output.transpose(1, 2).contiguous(), found
+    whole = by_word if by_word.shape[-1] == types.words else None
+    itself, previous, on_sinks = by_target[0], by_target[1], by_target[2:].sum(0)
+    return output.transpose(1, 2).contiguous(), Masses(typed, on_sinks, itself, previous, whole)

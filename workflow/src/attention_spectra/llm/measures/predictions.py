@@ -1,4 +1,4 @@
-"""What a model predicts after each token, and why that may not be a number."""
+"""Scores a model's prediction of the next word, and explains an output that is not finite."""
 
 from typing import Any
 
@@ -13,7 +13,11 @@ from attention_spectra.llm.engine.forward import logit_rows
 def predict(
     model: Any, ids: Tensor, decoded: Any, word_tokens: Tensor, adjacent: Tensor, nodes: Tensor
 ) -> tuple[Floats, Ints]:
-    """For each token: the probability on its word's neighbours, and the likeliest next node."""
+    """For each token, return the probability of a neighbour next, and the likeliest next node.
+
+    `word_tokens` has each word's first token, `adjacent` (node, node) the credit for predicting it
+    after a node, and `nodes` each token's node. The likeliest node is −1 if another token wins.
+    """
     # Filled in place: small results left between freed logits would keep the heap from shrinking.
     probability = torch.empty(ids.numel(), dtype=torch.float32, device=ids.device)
     prediction = torch.empty_like(ids.flatten())
@@ -31,14 +35,15 @@ def predict(
 
 
 def why_not_finite(model: Any) -> str:
-    narrow = model.dtype == torch.float16  # into which a sound weight may overflow
+    """The message for a model whose output holds NaN or infinity."""
+    is_float16 = model.dtype == torch.float16  # into which a sound weight may overflow
     for name, weight in model.named_parameters():
-        if not weight.is_meta and (weight.isnan() if narrow else ~weight.isfinite()).any():
+        if not weight.is_meta and (weight.isnan() if is_float16 else ~weight.isfinite()).any():
             return (
                 f"model: its weights `{name}` hold NaN or infinity: give a checkpoint from before "
                 "its training diverged"
             )
-    if narrow:
+    if is_float16:
         return f"dtype: the model's output in {model.dtype} is not finite: use bfloat16 or float32"
     # bfloat16 has the range of float32, so another precision would overflow as well.
     return "model: its states overflow although its weights are finite: check the checkpoint"

@@ -1,4 +1,9 @@
-"""Each head's attention on types A, B and T, and the same for a head blind to the words."""
+"""Measures the share of each head's attention that goes to each type of token.
+
+arXiv 2507.13540 has the types A (the query's own word), B (its neighbours in the graph) and T (the
+attention sink). Each share comes with a *null*: the share of a head that attends to the query and
+the previous word as much as this one does, and spreads the rest evenly, blind to the words.
+"""
 
 from collections import defaultdict
 from typing import Any
@@ -10,70 +15,82 @@ from torch.nn import functional
 
 from attention_spectra.core.arrays import Ints
 from attention_spectra.graphs.graph import Graph
-from attention_spectra.llm.engine.kernels import Masses, Typing, Visibility
+from attention_spectra.llm.engine.kernels import Masses, TokenTypes, Visibility
 
 SAME, NEIGHBOUR, PREDECESSOR, ANY_WORD = range(4)
 
 
 def node_relations(graph: Graph) -> Tensor:
-    """(query's node, type, key's node). A word's own occurrences are no neighbours, even along a
-    self-loop. A neighbour with arrows both ways is half a predecessor."""
+    """The table of which node is of which type for which, as (query's node, type, key's node).
+
+    A word is never its own neighbour, even along a self-loop. A neighbour with arrows both ways is
+    half a predecessor. The last node stands for tokens that are no word, and is of no type.
+    """
     words = len(graph.words)
     same = torch.eye(words)
     successors = torch.from_numpy(graph.adjacency > 0) * (1 - same)
     arrows = successors + successors.T
-    types = [same, arrows.sign(), successors.T / arrows.clamp(min=1), torch.ones(words, words)]
-    return functional.pad(torch.stack(types, 1), (0, 1, 0, 0, 0, 1))
+    by_type = [same, arrows.sign(), successors.T / arrows.clamp(min=1), torch.ones(words, words)]
+    return functional.pad(torch.stack(by_type, 1), (0, 1, 0, 0, 0, 1))
 
 
-def blind_types(typing: Typing, visibility: Visibility) -> Tensor:
-    """What a unit of a query's mass adds to each type, as (walk, place, token, type), in three
-    places: on its own token, on the previous word, and evenly on the other visible words."""
-    nodes, words = typing.nodes, torch.arange(typing.words, device=typing.nodes.device)
+def blind_types(types: TokenTypes, visibility: Visibility) -> Tensor:
+    """How a unit of a query's attention divides among the types, as (walk, place, token, type).
+
+    The three places are its own token, the previous word, and evenly all other visible words.
+    """
+    nodes, words = types.nodes, torch.arange(types.words, device=types.nodes.device)
     first = visibility.first.to(nodes.device)
-    before = functional.pad((nodes[..., None] == words).float(), (0, 0, 1, 0)).cumsum_(1)
-    others = before[:, typing.previous.maximum(first)] - before[:, first]
-    spread = typing.of_words(others[:, None])[:, 0] / others.sum(-1, keepdim=True).clamp(min=1)
-    own, previous = (typing.relations[nodes, :, x] for x in (nodes, nodes[:, typing.previous]))
-    return torch.stack([own, previous, spread], 1)
+    counts_before = functional.pad((nodes[..., None] == words).float(), (0, 0, 1, 0)).cumsum_(1)
+    others = counts_before[:, types.previous.maximum(first)] - counts_before[:, first]
+    on_others = types.by_type(others[:, None])[:, 0] / others.sum(-1, keepdim=True).clamp(min=1)
+    on_itself = types.relations[nodes, :, nodes]
+    on_previous = types.relations[nodes, :, nodes[:, types.previous]]
+    return torch.stack([on_itself, on_previous, on_others], 1)
 
 
 class Shares:
-    """Sums over the words of a request's walks, batch by batch."""
+    """Sums the heads' attention by type over all the words of some walks, batch by batch."""
 
     def __init__(self, blocks: int) -> None:
         self.blocks = blocks
-        self.sums: dict[int, list[Tensor]] = defaultdict(list)  # (measured or null, head, type)
+        # For each block, each batch's sums as (measured or null, head, type).
+        self.sums: dict[int, list[Tensor]] = defaultdict(list)
 
-    def begin(self, typing: Typing, words: Ints) -> None:
-        """`words` are the batch's tokens whose attention counts."""
-        self.typing, self.counted = typing, typing.relations.new_zeros(typing.nodes.shape[1])
-        self.counted[torch.from_numpy(words)] = 1
-        self.blind: dict[tuple[Visibility, torch.device], Tensor] = {}
+    def begin(self, types: TokenTypes, word_tokens: Ints) -> None:
+        """Start a batch. Only the attention of the queries at `word_tokens` counts."""
+        self.types = types
+        self.is_counted = types.relations.new_zeros(types.nodes.shape[1])
+        self.is_counted[torch.from_numpy(word_tokens)] = 1
+        self.blind: dict[tuple[Visibility, torch.device], Tensor] = {}  # most blocks share one
 
     def add(self, block: int, visibility: Visibility, masses: Masses) -> None:
-        """A query that is no word has no types, but it may attend to a sink."""
-        if (seen := (visibility, masses.sink.device)) not in self.blind:
-            self.blind[seen] = blind_types(self.typing.to(seen[1]), visibility).flatten(1, 2)
-        rest = masses.typed[..., ANY_WORD] - masses.own - masses.previous
-        null = torch.cat([masses.own, masses.previous, rest], -1) @ self.blind[seen]
-        sink = masses.sink @ self.counted.to(seen[1])
-        shares = [torch.cat([own, sink[..., None]], -1) for own in (masses.typed.sum(2), null)]
-        self.sums[block].append(torch.stack(shares).sum(1))
+        device = masses.sink.device
+        if (visibility, device) not in self.blind:
+            blind = blind_types(self.types.to(device), visibility)
+            self.blind[visibility, device] = blind.flatten(1, 2)
+        on_others = masses.typed[..., ANY_WORD] - masses.itself - masses.previous
+        by_place = torch.cat([masses.itself, masses.previous, on_others], -1)
+        null = by_place @ self.blind[visibility, device]
+        # A query that is no word has no mass on any type, but it may have some on a sink.
+        on_sinks = (masses.sink @ self.is_counted.to(device))[..., None]
+        both = [torch.cat([by_type, on_sinks], -1) for by_type in (masses.typed.sum(2), null)]
+        self.sums[block].append(torch.stack(both).sum(1))
 
     def fields(self, words: int, directed: bool) -> dict[str, Any]:
-        """Those of a record. They are NaN for a block, or a head, that never attended."""
+        """The record's fields, as means over `words` queries. A head that never ran has NaN."""
         if not self.sums:
             return {}
-        sums = {block: torch.stack(own).cpu().double().sum(0) for block, own in self.sums.items()}
-        _, heads, types = max(own.shape for own in sums.values())
-        shares = np.full((2, self.blocks, heads, types), np.nan)
-        for block, own in sums.items():
-            shares[:, block, : own.shape[1]] = own.numpy() / words
-        measured, null = shares[..., [SAME, NEIGHBOUR, -1]]
+        totals = {b: torch.stack(batches).cpu().double().sum(0) for b, batches in self.sums.items()}
+        _, heads, type_count = max(total.shape for total in totals.values())
+        shares = np.full((2, self.blocks, heads, type_count), np.nan)
+        for block, total in totals.items():
+            shares[:, block, : total.shape[1]] = total.numpy() / words
+        measured, null = shares[..., [SAME, NEIGHBOUR, -1]]  # the sinks come last
         fields = {"attention_share": measured, "attention_null": null}
         if directed:
-            before = shares[..., PREDECESSOR]
-            measured, null = np.stack([before, shares[..., NEIGHBOUR] - before], -1)
+            on_predecessors = shares[..., PREDECESSOR]
+            on_successors = shares[..., NEIGHBOUR] - on_predecessors
+            measured, null = np.stack([on_predecessors, on_successors], -1)
             fields |= {"attention_direction": measured, "direction_null": null}
         return fields

@@ -1,4 +1,9 @@
-"""What the paper's theory says of one block, against what the block does. All is word by word."""
+"""What arXiv 2507.13540 predicts that an attention head does, as operators on the words' means.
+
+In that paper a head gives a share ρ_A of its attention to the query's own word (type A), ρ_B to
+its neighbours in the graph (type B), and the rest evenly to all words. A head's *map* is its mean
+attention from each word to each word.
+"""
 
 from contextlib import suppress
 from dataclasses import dataclass
@@ -14,7 +19,7 @@ from attention_spectra.core.arrays import Floats, Ints
 from attention_spectra.graphs.graph import Graph
 from attention_spectra.graphs.spectra import spectrum
 
-MOST_SWAPS = 5000
+MAX_SWAPS = 5000
 
 
 def neighbour_law(adjacency: Floats, pi: Floats) -> Floats:
@@ -24,9 +29,9 @@ def neighbour_law(adjacency: Floats, pi: Floats) -> Floats:
 
 
 def rewired(adjacency: Floats) -> Floats:
-    """Other edges of the same weights, each node with as many as before. A star has no others."""
+    """A control graph with the same degrees and weights, but other edges where there can be any."""
     edges = nx.from_numpy_array(np.triu(adjacency > 0, 1))
-    swaps = min(10 * edges.number_of_edges(), MOST_SWAPS)
+    swaps = min(10 * edges.number_of_edges(), MAX_SWAPS)
     with suppress(nx.NetworkXException):
         nx.double_edge_swap(edges, swaps, max_tries=20 * swaps, seed=0)
     weights = np.triu(nx.to_numpy_array(edges))
@@ -34,31 +39,32 @@ def rewired(adjacency: Floats) -> Floats:
     return np.asarray(weights + weights.T)
 
 
-class Span:
-    """The mixtures of a `basis` (…, few, n)."""
+class Subspace:
+    """The linear combinations of the rows of a `basis`, which is (…, few, n)."""
 
     def __init__(self, basis: Tensor) -> None:
         inverse = torch.linalg.pinv((basis @ basis.mT).cpu(), rtol=1e-6, hermitian=True)
         self.basis, self.inverse = basis, inverse.to(basis.device)
 
     def misfit(self, rows: Tensor) -> Tensor:
-        """What is left of `rows` (…, row, n) by their least-squares fit."""
+        """The residuals of the least-squares fit to `rows`, which are (…, row, n)."""
         return rows - rows @ self.basis.mT @ self.inverse @ self.basis
 
 
 @dataclass(frozen=True)
 class Theory:
-    """A graph's operators, for a window with these counts of words."""
+    """A graph's operators, for one window of a walk."""
 
     to_modes: Tensor  # (mode, word): from word means to each mode's part, as `mode_power` has it
-    low: slice
+    low: slice  # the low modes
     frequency: Tensor  # (word): in the window
-    pi: Tensor
-    neighbours: Tensor  # (word, word)
-    rewired: Tensor
+    pi: Tensor  # (word): the walk's stationary distribution
+    neighbours: Tensor  # (word, word): `neighbour_law`
+    rewired: Tensor  # the same on the control graph
 
     @classmethod
     def of(cls, graph: Graph, counts: Ints, device: torch.device | None = None) -> Self:
+        """`counts` says how often each word occurs in the window."""
         modes, present = spectrum(graph), counts > 0
         degrees = modes.degrees * present
         centring = np.diag(present * 1.0) - np.outer(present, degrees / degrees.sum())
@@ -76,23 +82,25 @@ class Theory:
         return self.frequency.nonzero().flatten()
 
     @cached_property
-    def _papers_maps(self) -> Span:
+    def _papers_maps(self) -> Subspace:
         words = len(self.pi)
         parts = (
             torch.eye(words, device=self.pi.device),
             self.neighbours,
             self.pi.expand(words, -1),
         )
-        return Span(torch.stack(parts)[:, self._present].flatten(1))
+        return Subspace(torch.stack(parts)[:, self._present].flatten(1))
 
-    def papers_rows(self, nodes: Tensor) -> Span:
+    def papers_rows(self, nodes: Tensor) -> Subspace:
         """For each of these words, the mixtures of itself, its neighbours and all words."""
-        own = torch.nn.functional.one_hot(nodes, len(self.pi)).float()
-        return Span(torch.stack([own, self.neighbours[nodes], self.pi.expand_as(own)], 1))
+        itself = torch.nn.functional.one_hot(nodes, len(self.pi)).float()
+        return Subspace(torch.stack([itself, self.neighbours[nodes], self.pi.expand_as(itself)], 1))
 
     def mixture(self, maps: Tensor) -> tuple[Tensor, Tensor]:
-        """ρ_A and ρ_B of each head's `maps` (head, word, word): its shares on those types, less
-        what its remaining mass would give them if it were spread evenly."""
+        """Estimate each head's ρ_A and ρ_B from its map. `maps` is (head, word, word).
+
+        Each is the head's share on that type, less what an even spread of the rest gives the type.
+        """
         adjacent = (self.neighbours > 0).float()
         same = maps.diagonal(0, 1, 2) @ self.frequency
         near = (maps * adjacent).sum(-1) @ self.frequency
@@ -102,18 +110,21 @@ class Theory:
         return same - even * even_same, near - even * even_near
 
     def predicted_outputs(self, maps: Tensor, values: Tensor) -> Tensor:
-        """(PREDICTIONS, head, word, dimension), from each head's `values` by word."""
-        same, near = (rho[:, None, None] for rho in self.mixture(maps))
-        own = same * values
-        mixed = (own + near * (law @ values) for law in (self.neighbours, self.rewired))
-        paper, on_rewired = mixed
-        return torch.stack([maps @ values, paper, own, on_rewired])
+        """Each of the `PREDICTIONS` of the heads' outputs, as (prediction, head, word, dimension).
+
+        `values` has each head's mean value vector of each word.
+        """
+        rho_a, rho_b = (rho[:, None, None] for rho in self.mixture(maps))
+        same_word_only = rho_a * values
+        paper = same_word_only + rho_b * (self.neighbours @ values)
+        on_rewired = same_word_only + rho_b * (self.rewired @ values)
+        return torch.stack([maps @ values, paper, same_word_only, on_rewired])
 
     def map_fit(self, maps: Tensor) -> Tensor:
         """By head, the R² of the best mixture of the same word, neighbours and all words."""
-        found = maps.index_select(1, self._present).flatten(1)
-        misfit = self._papers_maps.misfit(found).square().sum(1)
-        return 1 - misfit / (found - found.mean(1, keepdim=True)).square().sum(1)
+        measured = maps.index_select(1, self._present).flatten(1)
+        misfit = self._papers_maps.misfit(measured).square().sum(1)
+        return 1 - misfit / (measured - measured.mean(1, keepdim=True)).square().sum(1)
 
     def head_gains(self, before: Tensor, added: Tensor, overlaps: Tensor) -> Tensor:
         """The change in the log-odds of the low modes' power, shared out exactly among heads.

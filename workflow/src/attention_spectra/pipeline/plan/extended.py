@@ -139,12 +139,12 @@ def _every_model(
     if the study's are the user's own, or if they also belong here and the lengths differ.
     """
     config = plan.config
-    own_models = [config["extended"]["model"], *config["extended"]["scaling_models"]]
+    of_experiments = [config["extended"]["model"], *config["extended"]["scaling_models"]]
     studied = {model.name.typed: model for model in study.models}
     studied_graph = next((g for g in study.graphs if g.name.typed == graph.name.typed), None)
     lengths_agree = config["walk"]["length"] == config["extended"]["length"]
-    for name in name_all([*own_models, *studied]):
-        is_studied = name.typed in studied and (lengths_agree or name.typed not in own_models)
+    for name in name_all([*of_experiments, *studied]):
+        is_studied = name.typed in studied and (lengths_agree or name.typed not in of_experiments)
         model = studied[name.typed] if is_studied else _plan_model(plan, planner, name)
         if not is_studied or config["walk"]["file"] != "none":
             on, walks = graph, _standard_walks(plan, model, graph)
