@@ -3,5 +3,5 @@
 import sys
 from pathlib import Path
 
-# A machine with a card may have PyTorch and transformers, but not this package.
+# A machine with a GPU may have PyTorch and transformers, but not this package.
 sys.path.append(str(Path(__file__).resolve().parents[1] / "workflow" / "src"))

@@ -31,7 +31,7 @@ def benchmarks_named(name: str, options: Namespace, scratch: Path) -> Iterator[B
 
 def _probe(name: str, options: Namespace) -> Iterator[Benchmark]:
     tokens, short, long = (160, 32, 256) if options.quick else (2560, 1024, 8192)
-    on_cpu = options.device == "cpu"  # a card may not hold the model twice
+    on_cpu = options.device == "cpu"  # a GPU may not hold the model twice
     # Two passes in bfloat16 that round differently drift apart over a model's depth.
     tolerance = 1e-3 if on_cpu else 0.1
 

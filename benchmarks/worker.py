@@ -23,23 +23,23 @@ STATUS = Path("/proc/self/status")
 
 
 def _cuda() -> Any:
-    """`torch.cuda` if this side uses a card."""
+    """`torch.cuda` if this side uses a GPU."""
     torch = sys.modules.get("torch")
     return torch.cuda if torch and torch.cuda.is_initialized() else None
 
 
 def _wait_for_cards() -> None:
     if cuda := _cuda():
-        for card in range(cuda.device_count()):
-            cuda.synchronize(card)
+        for gpu in range(cuda.device_count()):
+            cuda.synchronize(gpu)
 
 
 def reset_peak() -> int:
     """Forget the peak of loading, and return the bytes held now."""
     gc.collect()
     if cuda := _cuda():
-        for card in range(cuda.device_count()):
-            cuda.reset_peak_memory_stats(card)
+        for gpu in range(cuda.device_count()):
+            cuda.reset_peak_memory_stats(gpu)
         return peak()
     if platform.libc_ver()[0] == "glibc":
         ctypes.CDLL(None).malloc_trim(0)
@@ -50,7 +50,7 @@ def reset_peak() -> int:
 
 def peak() -> int:
     if cuda := _cuda():
-        return sum(cuda.max_memory_allocated(card) for card in range(cuda.device_count()))
+        return sum(cuda.max_memory_allocated(gpu) for gpu in range(cuda.device_count()))
     if STATUS.exists():
         return 1024 * int(STATUS.read_text().partition("VmHWM:")[2].split()[0])
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss  # in bytes on macOS
