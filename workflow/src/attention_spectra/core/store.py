@@ -19,6 +19,7 @@ from attention_spectra.core.prompt import PLAIN, Prompt
 
 STORE = "store"  # the folder in the cache that has a store for each model
 DESCRIPTION = "model"  # the key of the note that describes the model
+COMPLETED_DESCRIPTION = "opening"  # and of what a description from an earlier release lacks
 PRECISIONS = ("auto", "float32", "bfloat16", "float16")
 RECORD_FILE = "record.npz"
 NOTE_FILE = "facts.json"
@@ -110,7 +111,7 @@ class Store:
 
     def _note_entries(self, key: str) -> list[Path]:
         # The description has no version, or an upgrade would move a model to its newest commit.
-        if key == DESCRIPTION:
+        if key in (DESCRIPTION, COMPLETED_DESCRIPTION):
             return [self.folder / key]
         return [self.folder / f"{key}-{version}" for version in self.versions]
 

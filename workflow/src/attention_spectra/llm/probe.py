@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 import torch
-from numpy.types import ArrayLike
+from numpy.typing import ArrayLike
 from tqdm.auto import tqdm
 
 from attention_spectra.core.arrays import Ints

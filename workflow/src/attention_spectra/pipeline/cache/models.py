@@ -13,13 +13,10 @@ from attention_spectra.compat.identities import point_to_store
 from attention_spectra.core.digests import check_unchanged
 from attention_spectra.core.errors import InputError, notice
 from attention_spectra.core.model_source import ModelSource
-from attention_spectra.core.store import DESCRIPTION, STORE, Note, Store
+from attention_spectra.core.store import COMPLETED_DESCRIPTION, DESCRIPTION, STORE, Note, Store
 from attention_spectra.pipeline.execute.task import NeedsModelFiles, Workspace
 from attention_spectra.pipeline.params.models import ModelParams
 from attention_spectra.pipeline.plan.measurement_version import VERSION_0_1
-
-# The key of a description that has been completed by `compat/descriptions_0_2.py`.
-COMPLETED_DESCRIPTION = "opening"
 
 
 class StoredModel:
