@@ -144,3 +144,19 @@ def test_states_saved_from_generate_are_refused_by_name(tmp_path, prompt_tokens)
     torch.save({"activations": states, "words": list(ring.words) * 3}, tmp_path / "states.pt")
     with pytest.raises(InputError, match="hidden states of `generate`"):
         read_states(tmp_path / "states.pt", ring)
+
+
+@pytest.mark.parametrize("cell", ["10²", "2.5¹", "1₂"])
+def test_a_raised_digit_is_not_read_as_one_more_digit(tmp_path, cell):
+    (tmp_path / "t.csv").write_text(f"x,y\n1,2\n{cell},5\n3,1\n", encoding="utf-8")
+    with pytest.raises(InputError, match="line 3"):
+        load_samples(tmp_path / "t.csv")
+
+
+def test_columns_of_one_name_are_chosen_by_the_names_that_they_are_shown_under(
+    tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "~t.csv").write_text("mass,mass\n1,20\n3,50\n")
+    assert load_samples("~t.csv", columns=["mass"]).ravel().tolist() == [1, 3]
+    assert load_samples("~t.csv", columns=["mass (2)"]).ravel().tolist() == [20, 50]

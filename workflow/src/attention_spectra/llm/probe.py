@@ -24,6 +24,7 @@ from attention_spectra.core.windows import (
 )
 from attention_spectra.graphs.coverage import context_windows
 from attention_spectra.graphs.graph import Graph
+from attention_spectra.llm.engine.agreement import TOKENS as CHECKED_TOKENS
 from attention_spectra.llm.engine.agreement import check_against_eager
 from attention_spectra.llm.engine.anatomy import blocks_of, context_tokens, input_device
 from attention_spectra.llm.engine.attention import UnsupportedAttention, limitations
@@ -70,8 +71,8 @@ def probe(
         windows: The (start, stop) positions to average over. By default eight, log-spaced.
         sample_layers: Layers at which single tokens of the first walk are kept; 0 is the embedding.
         sample_positions: Those tokens' positions, which count words and no other tokens.
-        attention: Whether to measure the heads and blocks: `attention_share` and all that follows.
-            What a model does not allow is None, or NaN for some blocks, and `source` says why.
+        attention: Whether to measure the heads and blocks, as in the record's `attention_share`.
+            An unsupported measure is None, or NaN for some blocks, and `record.source` says why.
         device: `auto`, `cpu`, `cuda`, `cuda:N` or `mps`. A loaded model runs where it is.
         dtype: `auto`, `float32`, `bfloat16` or `float16`. Sums are always in float32.
         batch_size: Walks per pass. It is halved whenever memory runs out.
@@ -143,7 +144,7 @@ def run_request(model: Any, request: Request, batch_size: int | None, progress: 
             "added tokens, call the model's resize_token_embeddings"
         )
     tokens, listing = len(tokenisation.ids(request.walks[0])), np.arange(len(tokenisation.words))
-    ids = tokenisation.ids(listing)[: min(tokens + 1, 16)]
+    ids = tokenisation.ids(listing)[: min(tokens + 1, CHECKED_TOKENS)]  # at least two
     check_against_eager(model, torch.tensor([ids], device=device))
 
     if device.type == "cpu":
@@ -167,7 +168,7 @@ def run_request(model: Any, request: Request, batch_size: int | None, progress: 
             except (
                 UnsupportedAttention
             ) as unsupported:  # some attention changes its kind on a longer text
-                if request.substituted:
+                if request.substituted or "no_attention" in limitations(model):
                     raise
                 limitations(model).clear()
                 limitations(model)["no_attention"] = unsupported.reason

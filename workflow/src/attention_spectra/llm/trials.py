@@ -1,4 +1,7 @@
-"""Runs a loaded model on a trial, under the trial's intervention, and returns the record."""
+"""Runs a loaded model on a *trial*, and returns the record of what was measured.
+
+A trial is some walks, the words on the graph's nodes, and perhaps an intervention on the model.
+"""
 
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field, replace
@@ -51,7 +54,7 @@ class TrialRunner:
     def _request(self, graph: Graph, trial: Trial) -> Request:
         blocks, intervention = len(blocks_of(self.model)), trial.intervention
         sample_layers = np.arange(blocks + 1) if trial.sample_every_layer else spaced_layers(blocks)
-        # What each block does is measured only on one intact walk that has several windows.
+        # The diagnostics of each block need one walk, several windows and no intervention.
         follows_one_walk = len(trial.walks) == 1 and len(trial.windows) > 1
         request = Request(
             graph=replace(graph, words=trial.words),
@@ -98,9 +101,9 @@ class TrialRunner:
         return matched_heads(heads, scores.shape, ablation.matched_seed)
 
     def _means_on_another_walk(self, request: Request, layer: int, seed: int) -> Floats:
-        """The words' last-window means. Directions found in them are not fitted to this walk."""
+        """Each word's mean state on a held-out walk, so that nothing is fitted to this one."""
         graph, length = request.graph, request.walks.shape[1]
-        key = (seed, graph.words, length, layer)
+        key = (seed, graph.fingerprint, graph.words, length, layer, *request.windows[-1])
         if key not in self._word_means:
             walk = random_walk(graph, length, seed)
             other = replace(request, walks=walk[None], sample_positions=NO_SAMPLE)

@@ -23,8 +23,9 @@ _MISSING = re.compile(
     r"|#n/a|#nv|#+|#[a-z/0]+[!?]",  # a spreadsheet's errors
     re.IGNORECASE,
 )
+_RAISED_OR_LOWERED_DIGIT = re.compile("[⁰¹²³⁴-⁹₀-₉]")  # normalising would turn 10² into 102
 _NUMBER = re.compile(
-    r"(?P<sign>[-+−–]|\((?=.*[.$€£¥].*\)$))?"  # accountants write −1.5 as (1.5)
+    r"(?P<sign>[-+−–]|\((?=.*[.$€£¥].*\)$))?"  # accountants' (1.5) is −1.5; (5) may be a footnote
     r"[$€£¥]? ?"
     r"(?P<digits>[\d.,][\d.,'’ eE+−-]*?)"
     r" ?(?P<unit>[$€£¥%]?)\)?"
@@ -48,7 +49,7 @@ def is_number(cell: str) -> bool:
 @lru_cache(maxsize=200_000)
 def parse_number(cell: str, decimal_mark: str) -> float | None:
     """Return the cell's value, or None if it is not a number with that decimal mark."""
-    if len(cell) >= MAX_LENGTH:
+    if len(cell) >= MAX_LENGTH or _RAISED_OR_LOWERED_DIGIT.search(cell):
         return None
     if cell.endswith("-"):  # ledgers write −2.5 as 2.5-
         cell = f"-{cell[:-1]}"

@@ -37,7 +37,7 @@ class Sheet:
 
     `rows()` yields every row that holds something, titles and header included.
     `rows(doubtful=True)` adds those that matter only in a table of samples: rows of empty cells,
-    which are samples with missing values, and comments that may be the vector of a word like `#`.
+    which are samples with missing values, and `#` lines, since `#` may be a word with its vector.
     """
 
     rows: Callable[..., Iterator[Row]]
@@ -83,7 +83,8 @@ def check_cell_count(count: int) -> None:
 
 def usual_width(widths: Iterable[int]) -> int:
     """Return the commonest of the rows' widths. In a tie the last wins, since titles come first."""
-    return mode(reversed([0, *widths]))
+    last_first = list(widths)[::-1]
+    return mode(last_first) if last_first else 0
 
 
 def counts_up(cells: list[str]) -> bool:

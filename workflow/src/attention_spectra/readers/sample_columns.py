@@ -14,7 +14,7 @@ from attention_spectra.readers.rows import Row, counts_up
 
 # Two of the reasons for leaving a column out, as a notice gives them.
 NO_VALUES, TEXT = "no values", "text"
-MIN_COUNTED_ROWS = 8  # fewer measurements could be 1, 2, 3, … by chance
+MIN_COUNTED_ROWS = 8  # a shorter column of measurements may count up by chance
 
 # Patterns for the headings of labels, in lower case and with spaces between their words.
 _LABEL = "id|target|labels?|class|classes"
@@ -66,17 +66,17 @@ def columns_to_leave_out(
     reasons = dict.fromkeys(set(range(len(headings))).difference(filled), NO_VALUES)
     for k in filled:
         is_leading = may_have_row_numbers and k == filled[0]
-        counts = counts_up(columns[k])
-        counts_rows = is_leading and counts and len(samples) >= MIN_COUNTED_ROWS
-        is_unnamed_index = not headings[k] and (is_leading or counts)
-        is_row_numbers = is_unnamed_index if has_header else counts_rows
+        is_counter = counts_up(columns[k])
+        is_leading_counter = is_leading and is_counter and len(samples) >= MIN_COUNTED_ROWS
+        is_unnamed_index = not headings[k] and (is_leading or is_counter)
+        is_row_numbers = is_unnamed_index if has_header else is_leading_counter
         if not is_numeric_column(samples, k):
             reasons[k] = TEXT
         elif is_row_numbers:
             reasons[k] = "row numbers"
         elif is_label_column(headings[k], columns[k]) or (has_index and k == 0):
             reasons[k] = "labels or identifiers"
-        elif counts_rows:
+        elif is_leading_counter:
             notify(f"column {headings[k]!r} counts the rows, and is kept unless `columns` omits it")
     return dict(sorted(reasons.items()))
 
@@ -89,7 +89,8 @@ def choose_columns(headings: list[str], default: list[int], requested: list[str]
     """
     names = [heading or str(k + 1) for k, heading in enumerate(headings)]
     index_of = {str(k + 1): k for k in range(len(names))}
-    index_of |= {name: k for k, name in enumerate(names)}
+    distinct_names = _numbered_if_repeated(names)
+    index_of |= {name: k for k, name in enumerate(distinct_names)}
     included, omitted = [], set()
     for name in requested:
         if name in index_of:
@@ -97,11 +98,11 @@ def choose_columns(headings: list[str], default: list[int], requested: list[str]
         elif name.removeprefix("not ") in index_of:
             omitted.add(index_of[name.removeprefix("not ")])
         else:
-            raise InputError(f"`columns` has {name!r}, but the columns are {listed(names, 20)}")
+            shown = listed(distinct_names, 20)
+            raise InputError(f"`columns` has {name!r}, but the columns are {shown}")
     chosen = [k for k in included or default if k not in omitted]
     if not chosen:
         raise InputError(f"no measurements remain among {listed(names)}: name them in `columns`")
-    distinct_names = _numbered_if_repeated(names)
     return {k: distinct_names[k] for k in chosen}
 
 

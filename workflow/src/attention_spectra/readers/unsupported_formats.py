@@ -6,16 +6,24 @@ from attention_spectra.core.errors import InputError
 
 INSPECTED_CHARACTERS = 200_000
 
+_PDF_OR_RTF = r"%PDF-|\{\\rtf"
+_JSON_OR_MARKUP = r'\s*(\[\s*[\[{"]|\{\s*"|<[!?]\w)'
+_BINARY = r"[^\n]*[\x01-\x08]"
+_DIMACS = (
+    r"(c(?:[ \t].*)?\n|\s)*"  # comments
+    r"p[ \t]+[a-z]+[ \t]+\d+[ \t]+\d+[ \t]*\n"  # the numbers of nodes and edges
+    r"(c\b.*\n|\s)*[ean\d][ \t\d]"  # the first edge
+)
 # How a file of each format starts, and the message that refuses it.
 _REFUSALS = {
-    r'%PDF-|\{\\rtf|\s*(\[\s*[\[{"]|\{\s*"|<[!?]\w)|[^\n]*[\x01-\x08]': (
+    f"{_PDF_OR_RTF}|{_JSON_OR_MARKUP}|{_BINARY}": (
         "this is JSON, markup or not a text file at all: save it as CSV"
     ),
     r"(%.*\n|\s)*@(?i:relation)\s": (
         "this is Weka's ARFF, which is not read: save it as CSV, such as by "
         "pandas.DataFrame(scipy.io.arff.loadarff(path)[0]).to_csv(…)"
     ),
-    r"(c(?:[ \t].*)?\n|\s)*p[ \t]+[a-z]+[ \t]+\d+[ \t]+\d+[ \t]*\n(c\b.*\n|\s)*[ean\d][ \t\d]": (
+    _DIMACS: (
         "this is a DIMACS graph, which is not read: save an edge list, without the lines that "
         "start with `c` or `p` and without the letter before each edge"
     ),
@@ -48,4 +56,4 @@ def _is_libsvm(text: str) -> bool:
     if not all(_LIBSVM_LINE.fullmatch(line) for line in lines if line):
         return False
     pairs = [pair for line in lines for pair in line.split()[1:]]
-    return not all(map(_CLOCK_TIME.fullmatch, pairs))
+    return any(not _CLOCK_TIME.fullmatch(pair) for pair in pairs)  # 12:30 is a time, and no pair

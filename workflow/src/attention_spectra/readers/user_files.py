@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -25,12 +26,12 @@ ENCODINGS = (
 def checked_file(path: str | Path, max_bytes: int) -> Iterator[Path]:
     """Yield the path of a file that exists and has at most `max_bytes`.
 
-    Every notice and error of the block starts with `path`. A failure to read or decode the file
-    becomes an `InputError`.
+    Every notice and error inside the `with` block starts with `path`. A failure to read or decode
+    the file becomes an `InputError`.
     """
     with messages_about(path):
         try:
-            file = Path(path).expanduser()
+            file = Path(os.path.expanduser(path))  # noqa: PTH111  Path's fails on `~data.csv`
             if file.is_dir():
                 raise InputError("this is a folder: give a file")
             check_size(file.stat().st_size, max_bytes)

@@ -43,7 +43,7 @@ class Request:
     sample_layers: Ints
     sample_positions: Ints
     attention: bool  # whether each head's shares of attention are measured
-    inspect: bool  # whether blocks and heads are also compared with the theory
+    inspect: bool  # whether blocks and heads are compared with the theory of arXiv 2507.13540
     # For `SubstituteAttention`: the shares of each replaced block's heads, and its `neighbours`.
     substituted: dict[int, Floats] = field(default_factory=dict)
     neighbours: bool = True
@@ -82,7 +82,8 @@ class Measurement:
         request, word_tokens = self.request, self.word_tokens[batch.start]
         ids = torch.tensor(self.ids[batch], device=self.device)
         types, window, inspection = self._token_types(batch), self.sums.windows[-1], None
-        if request.inspect and batch.start == 0 and word_tokens[window.positions].any():
+        has_context = (word_tokens[window.positions] > 0).any()  # token 0 attends only to itself
+        if request.inspect and batch.start == 0 and has_context:
             inspection = Inspection(request.graph, window, types.nodes[0], word_tokens)
         self.shares.begin(types, word_tokens)
         word_rows = np.arange(ids.numel()).reshape(ids.shape)[:, word_tokens]

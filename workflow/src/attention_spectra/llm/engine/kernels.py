@@ -19,7 +19,8 @@ from attention_spectra.llm.engine.cpu import linear, onednn_is_faster, softmax_i
 
 CPU_ROWS = 192  # queries at a time: few enough that their weights stay in the processor's cache
 GPU_ROWS = 512
-FEW_WORDS = 32  # up to here, a column of values for each word is the cheapest way to its mass
+# Up to this many words, one-hot columns are appended to the values, which gives the mass on each.
+FEW_WORDS = 32
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,7 @@ class TokenTypes:
 
     @property
     def words(self) -> int:
+        """The number of nodes, c."""
         return len(self.relations) - 1
 
     @cached_property
@@ -42,7 +44,8 @@ class TokenTypes:
     def previous(self) -> Tensor:
         """For each token, the position of the last word before it, or −1."""
         at = torch.arange(self.nodes.shape[1], device=self.nodes.device)
-        return functional.pad(torch.where(self.is_word, at, -1), (1, -1), value=-1).cummax(0).values
+        shifted_right = functional.pad(torch.where(self.is_word, at, -1), (1, -1), value=-1)
+        return shifted_right.cummax(0).values  # carries each word's position forward
 
     @cached_property
     def targets(self) -> Tensor:
@@ -132,14 +135,14 @@ def blocked_attention(
     groups, width, device = key.shape[1], value.shape[-1], query.device
     queries = query.unflatten(1, (groups, -1))  # (walk, group, head, token, dimension)
     key, value = key.float().contiguous() * scale, value.float().contiguous()
-    words = types.words if types else 0
-    if types and words <= FEW_WORDS:  # attention to one-hot values gives the mass on each word
-        value = torch.cat([value, types.indicators(0, words, value)], -1)
+    uses_one_hot = types is not None and types.words <= FEW_WORDS
+    if types and uses_one_hot:
+        value = torch.cat([value, types.indicators(0, types.words, value)], -1)
     targets = types.targets if types else key.new_zeros(tokens, 0, dtype=torch.int64)
-    kinds = types.relations.shape[1] if types and words > FEW_WORDS else 0
+    type_count = types.relations.shape[1] if types else 0
     mixed, on_targets, typed = (
         key.new_empty(*queries.shape[:-1], size)
-        for size in (value.shape[-1], targets.shape[1], kinds)
+        for size in (value.shape[-1], targets.shape[1], type_count)
     )
 
     # A CPU takes one walk and one group of heads at a time, to stay within its cache.
@@ -153,7 +156,7 @@ def blocked_attention(
         skipped = diagonal if max(visibility.first_on_host[rows]) == columns.start else 0
         hidden = visibility.hidden(rows, slice(columns.start + skipped, columns.stop), device)
         mask = torch.where(hidden, -torch.inf, 0.0)
-        members = types.between(rows, columns) if types and kinds else None
+        members = types.between(rows, columns) if types and not uses_one_hot else None
         within = targets[rows].clamp(columns.start, columns.stop - 1) - columns.start
         for walk, group in parts:
             chunk = queries[walk, group, :, rows].float()
@@ -178,10 +181,12 @@ def blocked_attention(
     output = mixed[..., :width].transpose(1, 2).to(query.dtype).contiguous()
     if types is None:
         return output, None
-    by_word = None if kinds else mixed[..., width:]
+    by_word = mixed[..., width:] if uses_one_hot else None
     if by_word is not None:
         typed = types.by_type(by_word)
-    on_targets *= (targets >= visibility.first.to(device)[:, None]) & (targets <= targets[:, :1])
+    is_in_window = targets >= visibility.first.to(device)[:, None]
+    is_not_later = targets <= targets[:, :1]  # the first target is the query itself
+    on_targets *= is_in_window & is_not_later
     on_sinks = on_targets[..., 2:].sum(-1)
     return output, Masses(typed, on_sinks, on_targets[..., 0], on_targets[..., 1], by_word)
 
@@ -260,6 +265,7 @@ def fused_attention(
     by_target = _scores_on(types.targets.clamp(min=0), query, key)
     hidden = (types.targets < 0) | (types.targets > types.targets[:, :1])
     by_target.mul_(scale).sub_(normaliser).exp_().masked_fill_(hidden.T[:, None, None], 0)
+    # With many words, `by_word` holds only those of the loop's last round.
     whole = by_word if by_word.shape[-1] == types.words else None
     itself, previous, on_sinks = by_target[0], by_target[1], by_target[2:].sum(0)
     return output.transpose(1, 2).contiguous(), Masses(typed, on_sinks, itself, previous, whole)

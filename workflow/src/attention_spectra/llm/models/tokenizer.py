@@ -37,7 +37,7 @@ def read_tokenizer(name: str, folder: Path) -> Any:
 def _load_keeping_spaces(folder: Path) -> Any:
     """Load with AutoTokenizer, unless that loses spaces which the saved tokenizer.json keeps.
 
-    Llama's class puts SentencePiece's steps around any vocabulary, which breaks a byte-level one.
+    LlamaTokenizer always splits and decodes as SentencePiece does, which breaks a byte-level one.
     """
     tokenizer = AutoTokenizer.from_pretrained(folder, **LOCAL)
     if _keeps_spaces(tokenizer) or not (folder / "tokenizer.json").is_file():

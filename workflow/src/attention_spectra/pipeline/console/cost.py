@@ -12,9 +12,9 @@ PROCESS_BYTES, TORCH_BYTES = 2e8, 5e8
 class Cost:
     seconds: float = START_SECONDS
     memory: float = PROCESS_BYTES
-    disk: float = 1e5
+    disk: float = 1e5  # in bytes, like `memory`
     grows_with: str = ""  # the config keys to lower, for messages
     threads: int = 1
-    # A model's job adds so many records to this store, which lets the bar follow it.
+    # The progress bar counts the new records in `store`, of which it expects `records`.
     store: Path | None = None
     records: int = 0

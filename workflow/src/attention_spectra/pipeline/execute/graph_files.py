@@ -1,4 +1,4 @@
-"""The files in which the jobs that lead from a graph to walks hand their results on."""
+"""Reads and writes the files that pass between the jobs for graphs, words and walks."""
 
 import json
 from collections.abc import Iterable, Sequence
@@ -33,7 +33,7 @@ def save_words(folder: Path, words: Sequence[str]) -> None:
 
 
 def load_words(folders: Iterable[Path]) -> list[str]:
-    """The words in the one entry among `folders`, or none if that list is empty."""
+    """The words in these entries of `word_list` or `shared_words` jobs."""
     return [word for folder in folders for word in json.loads((folder / WORDS_FILE).read_bytes())]
 
 
@@ -52,7 +52,7 @@ def load_user_walks(folders: Iterable[Path]) -> list[OwnWalk]:
 
 
 def save_trials(folder: Path, trials: Iterable[Trial]) -> None:
-    """Save each trial, and a list of their sizes for the estimate and a cluster's requests."""
+    """Save each trial, and their sizes, from which run time and memory are estimated."""
     sizes = []
     for trial in trials:
         save(folder / trial.file_name, trial)

@@ -31,7 +31,7 @@ class WordChooser:
         return self.model.load_tokenizer(self.source, self.prompt.chat)
 
     def choose_alone(self) -> Note:
-        """The `words` that the model reads by itself, with `notices` and `remarks` on them."""
+        """Choose the `words`, with `notices` on the choice and `remarks` on their tokenisation."""
 
         def choose() -> Note:
             from attention_spectra.llm.text.tokenisation import remark_on, tokenise
@@ -47,7 +47,7 @@ class WordChooser:
         return self.model.remember(words_key(self.node_names, self.requested, self.prompt), choose)
 
     def longest_walk(self, words: Sequence[str]) -> int:
-        """The most of these words that fit into the model's context."""
+        """The length, in words, of the longest walk that fits the model's context."""
         if self.prompt == PLAIN:
             return self.source.context
 

@@ -32,7 +32,7 @@ def plan_graphs(plan: Plan, typed: Iterable[str]) -> list[PlannedGraph]:
     """Plan the config's graphs. If a file is named like a built-in graph, the file is meant."""
     graphs = []
     for name in name_all(typed):
-        is_family = not Path(name.typed).expanduser().is_file() and parse_family(name.typed)
+        is_family = parse_family(name.typed) and not Path(name.typed).is_file()
         graphs.append(plan_family(plan, name) if is_family else plan_graph_file(plan, name))
     return graphs
 

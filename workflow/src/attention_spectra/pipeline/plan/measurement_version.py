@@ -14,7 +14,7 @@ from attention_spectra.core.digests import digest
 from attention_spectra.pipeline.plan.keys import LIBRARY, code_closure, source_code
 
 VERSION = "2"
-VERSION_DIGEST = "cfeab4fe3b3b47a3"
+VERSION_DIGEST = "e031015bf7980602"
 VERSION_0_1 = "5dbe2f3"  # stands for the records that release 0.1 kept outside the store
 EARLIER_VERSIONS = ("1", VERSION_0_1)
 

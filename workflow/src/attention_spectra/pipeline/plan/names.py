@@ -1,6 +1,7 @@
 """Short, distinct names for the models, graphs and files that a user gives, and checks of paths."""
 
 import difflib
+import os
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
@@ -62,7 +63,7 @@ def _last_part(typed: str) -> str:
 
 def existing_file(key: str, typed: str) -> str:
     """Return the path that the config's `key` gives, or refuse it and suggest a similar one."""
-    path = Path(typed).expanduser()
+    path = Path(os.path.expanduser(typed))  # noqa: PTH111  Path's fails on `~data.csv`
     if path.is_file():
         return str(path)
     siblings = [file.name for file in path.parent.iterdir()] if path.parent.is_dir() else []

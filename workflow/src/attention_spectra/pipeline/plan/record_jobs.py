@@ -1,7 +1,8 @@
 """Plans the jobs that lead from a model and a graph to records: words, walks, and records.
 
 The random-walk study and the further experiments share them. Equal jobs are one job, so findings
-that ask for the same walks also share their records.
+that ask for the same walks also share their records. A *record* is what the model's forward pass
+over some walks measured, and a *placement* is one assignment of words to the graph's nodes.
 """
 
 from collections.abc import Mapping, Sequence
@@ -74,7 +75,7 @@ def records_job(
 ) -> Job[RecordsParams]:
     """The job that takes the model's records of these walks from the store.
 
-    The jobs that fill the store are no inputs of it: `passes.py` plans those that are needed.
+    It does not depend on the jobs that run the model: `passes.py` plans those that are needed.
     """
     params = RecordsParams(_versions(plan), plan.config["probe"]["dtype"])
     slug = f"{graph.name.slug}.{model.name.slug}"
@@ -84,10 +85,11 @@ def records_job(
 def model_source(
     plan: Plan, model: PlannedModel, graph: PlannedGraph, walks: AnyJob
 ) -> PlannedSource:
-    """A model's records of some walks, as a finding is to be given them."""
+    """Bundle the jobs from which a finding loads this model's records of these walks."""
     jobs = [model.job, graph.job, walks, records_job(plan, model, graph, walks)]
     return PlannedSource("models", model.name.label, jobs, graph.name.label)
 
 
 def _versions(plan: Plan) -> list[str]:
+    """The versions of the measurement to accept. `probe.adopt` admits earlier releases' too."""
     return measurement_versions(plan.config["probe"]["adopt"])

@@ -23,7 +23,11 @@ from attention_spectra.pipeline.plan.passes import Passes
 from attention_spectra.pipeline.plan.pca_study import pca_study
 from attention_spectra.pipeline.plan.sections import Section
 from attention_spectra.pipeline.plan.summary import SUMMARY_FILES, add_claims, add_page
-from attention_spectra.pipeline.plan.targets import reported_sections, sections_for, without_prefix
+from attention_spectra.pipeline.plan.targets import (
+    reported_sections,
+    sections_for,
+    study_or_finding_named,
+)
 from attention_spectra.pipeline.plan.user_findings import user_sections
 
 
@@ -57,13 +61,13 @@ class Run:
     def asked_by(self, target: str) -> list[Publication]:
         """What the target of a study or a finding publishes."""
         publications = [self.sections[section] for section in sections_for(target, self.sections)]
-        if without_prefix(target, self.sections) in ("all", "graph_study"):
+        if study_or_finding_named(target, self.sections) in ("all", "graph_study"):
             publications += self.exports
         return [*publications, self.summary]
 
     def compared_by(self, targets: Collection[str]) -> dict[str, Path]:
         """The `scores.tsv` of each comparison that a target names, by the comparison's title."""
-        names = {without_prefix(target, self.sections) for target in targets}
+        names = {study_or_finding_named(target, self.sections) for target in targets}
         return {
             section.title: self.plan.outdir / publication.folder / "scores.tsv"
             for section, publication in self.sections.items()

@@ -1,4 +1,8 @@
-"""Which sections each target of the command asks for. A target is a study or a finding."""
+"""Works out which figures each target on the command line asks for.
+
+A target names a study, or a *finding*, which is one figure with its claims. A *section* is the
+findings about one subject, such as a model on a graph.
+"""
 
 import re
 from collections.abc import Collection, Sequence
@@ -22,7 +26,7 @@ def finding_names(sections: Collection[Section]) -> list[str]:
     return list(dict.fromkeys(name for section in sections for name in section.findings))
 
 
-def without_prefix(target: str, sections: Collection[Section]) -> str | None:
+def study_or_finding_named(target: str, sections: Collection[Section]) -> str | None:
     """The study or finding that a target names. A workflow that imports ours may add a prefix."""
     names = [*STUDIES_OF_TARGET, *finding_names(sections)]
     matches = [name for name in names if target == name or target.endswith(f"_{name}")]
@@ -30,8 +34,10 @@ def without_prefix(target: str, sections: Collection[Section]) -> str | None:
 
 
 def sections_for(target: str, sections: Collection[Section]) -> list[Section]:
-    name = without_prefix(target, sections)
-    studies = STUDIES_OF_TARGET.get(name or "", ())
+    name = study_or_finding_named(target, sections)
+    if name is None:
+        return []
+    studies = STUDIES_OF_TARGET.get(name, ())
     return [s for s in sections if s.study in studies or name in s.findings]
 
 
