@@ -16,6 +16,7 @@ device: auto
 walk:
   length: auto
   placements: 8
+  conditions: [clean, noisy, shuffled]
   noise: 0.01
   words: []
   same_words: true
@@ -46,6 +47,9 @@ probe:
 
 figures:
   width: auto
+  headings: true
+  panels: []
+  columns: [context, layer, alignment, own_word_alignment, distance_correlation, accuracy]
 
 synthetic:
   dimension: 64

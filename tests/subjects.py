@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from attention_spectra import load_graph, spectrum
+from attention_spectra.findings.designs import designed_trials
 from attention_spectra.findings.sources import Source
 from attention_spectra.graphs.trials import study_trials
 from attention_spectra.graphs.vocabulary import Vocabulary
@@ -39,6 +40,21 @@ def trials_of(graph, condition, placements=4, length=800):
     ]
 
 
+def trials_by(design, graph, placement=0, length=1000, **settings):
+    settings = {"seed": 0, "length": length, "words": graph.words, **settings}
+    return designed_trials(design, graph, placement, settings)
+
+
+def intervened_trials(design, graph, intact, placements=None, **settings):
+    """The trials of a design that builds on these clean records."""
+    source = Planted("model", 1, "graph", graph, [], [], 0, given={"clean": intact})
+    return [
+        replace(trial, prompt=settings.get("prompt"))
+        for placement in range(placements or len(intact))
+        for trial in trials_by(design, graph, placement, intact=source, **settings)
+    ]
+
+
 def synthetic_subject(graph="grid-4x4", placements=4, length=800, **settings):
     graph = as_graph(graph)
     clean, shuffled = (trials_of(graph, name, placements, length) for name in ("clean", "shuffled"))
@@ -70,6 +86,10 @@ class Planted(Source):
 
     def records(self, condition="clean"):
         return self.given.get(condition, [])
+
+    @property
+    def conditions(self):
+        return list(self.given)
 
     def controls(self, condition="clean"):
         return self.given.get(f"control {condition}") or self.given["control"]

@@ -5,14 +5,13 @@ from itertools import combinations
 
 import numpy as np
 import pytest
+from subjects import trials_by
 
 from attention_spectra import load_graph
 from attention_spectra.core.arrays import save
 from attention_spectra.core.pooling import Sums, windows_of
 from attention_spectra.findings.extended import direction
 from attention_spectra.findings.sources import Source
-from attention_spectra.graphs.designs import one_way
-from attention_spectra.graphs.vocabulary import Vocabulary
 from attention_spectra.synthetic.controls import control_record
 
 KAUTZ = load_graph("kautz-12")
@@ -34,7 +33,7 @@ def measured(folder, graph, offsets):
     for (own,) in folders:
         own.mkdir()
     for placement in range(8):
-        (trial,) = one_way(graph, Vocabulary(graph.words, 400), placement, {"seed": 0})
+        (trial,) = trials_by(direction.design, graph, placement, 400)
         (walk,), words = trial.walks, len(graph.words)
         own = np.random.default_rng(placement).normal(size=(words, 128))[walk]
         mixed = around_earlier_occurrences(own, walk, offsets)

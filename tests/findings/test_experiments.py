@@ -6,7 +6,7 @@ from itertools import product
 import numpy as np
 import pytest
 from study_claims import claims_of
-from subjects import WALK, trials_of
+from subjects import WALK, intervened_trials, trials_by, trials_of
 
 from attention_spectra import load_graph, simulate, spectrum
 from attention_spectra.core.arrays import save
@@ -24,15 +24,9 @@ from attention_spectra.findings.extended import (
 )
 from attention_spectra.findings.extended.rival_operators import OPERATORS
 from attention_spectra.findings.sources import Source
-from attention_spectra.graphs.designs import noisy, reordered, second_half
-from attention_spectra.graphs.designs import off_walk as appended
 from attention_spectra.graphs.graph import Graph
 from attention_spectra.graphs.trials import study_trials
 from attention_spectra.graphs.vocabulary import Vocabulary
-from attention_spectra.pipeline.execute.interventions import intervened_trials
-from attention_spectra.pipeline.params.models import (
-    HeadAblations,
-)
 from attention_spectra.synthetic.controls import control_record
 
 claims = claims_of("extended")
@@ -45,8 +39,11 @@ def source_of(folder, graph, design, produce, **settings):
     walks.mkdir()
     records.mkdir()
     for placement in range(4):
-        vocabulary = Vocabulary(graph.words, 1000)
-        for trial in design(graph, vocabulary, placement, {"seed": 0, **settings}):
+        if design is study_trials:
+            trials = design(graph, Vocabulary(graph.words, 1000), placement, settings)
+        else:
+            trials = trials_by(design, graph, placement, **settings)
+        for trial in trials:
             save(walks / trial.file_name, trial)
             save(records / trial.file_name, produce(graph, trial))
     return Source("model", 1, "graph", graph, [walks], [records], 0)
@@ -109,7 +106,7 @@ def test_the_stronger_order_takes_the_first_components(tmp_path, usual, new, ver
         noise = np.random.default_rng(trial.placement).normal(0, 0.02, (2, 1, 7, 4))
         return replace(control_record(graph, trial, 0), word_means=np.hstack(circles) + noise)
 
-    source = source_of(tmp_path, ring, reordered, two_circles)
+    source = source_of(tmp_path, ring, semantic_prior.design, two_circles)
     _, evidence = semantic_prior.measure([source], {"words": list(ring.words)})
     assert claims.semantic_prior(evidence).verdict == verdict
 
@@ -128,7 +125,11 @@ def test_each_operator_fits_its_own_filter_best(name):
 
 def test_a_previous_token_model_does_not_follow_m(tmp_path):
     source = source_of(
-        tmp_path, load_graph("random-10-2"), second_half, copies_the_previous_token, walks=4
+        tmp_path,
+        load_graph("random-10-2"),
+        rival_operators.design,
+        copies_the_previous_token,
+        walks=4,
     )
     _, evidence = rival_operators.measure([source], {})
     assert claims.operator_identified(evidence)["graph"].verdict == "holds"
@@ -139,7 +140,7 @@ def test_a_previous_token_model_does_not_follow_m(tmp_path):
     ("produce", "stored"), [(knows_the_graph, True), (copies_the_previous_token, False)]
 )
 def test_only_a_stored_graph_shows_off_the_walk(tmp_path, produce, stored):
-    _, evidence = off_walk.measure([source_of(tmp_path, GRID, appended, produce)], {})
+    _, evidence = off_walk.measure([source_of(tmp_path, GRID, off_walk.design, produce)], {})
     assert (claims.off_walk(evidence).verdict == "holds") == stored
     assert (evidence["alignment"].mean() > 0.8) == stored
 
@@ -157,7 +158,9 @@ def test_gains_are_read_from_the_blocks_states():
 
 def test_the_head_finds_the_graph_in_the_synthetic_models_tokens(tmp_path):
     head = {"head": {"length": 50, "steps": 150, "batch": 8}}
-    _, evidence = bridge.measure([source_of(tmp_path, GRID, appended, knows_the_graph)], head)
+    _, evidence = bridge.measure(
+        [source_of(tmp_path, GRID, off_walk.design, knows_the_graph)], head
+    )
     assert 0 < (evidence["attention head"] - evidence["SVD"]).abs().max() < 0.1
     assert claims.bridge(evidence).verdict == "holds"
 
@@ -186,7 +189,7 @@ def test_breaks_are_compared_only_where_there_are_transitions(tmp_path, bent):
     sources = []
     for name in ("grid-3x3", "grid-5x5"):
         (folder := tmp_path / name).mkdir()
-        source = source_of(folder, load_graph(name), second_half, learner, walks=1)
+        source = source_of(folder, load_graph(name), rival_operators.design, learner, walks=1)
         sources.append(replace(source, graph_name=name))
     table, evidence = transition_scaling.measure(sources, {})
     claim = claims.transition_scaling(evidence)
@@ -195,24 +198,24 @@ def test_breaks_are_compared_only_where_there_are_transitions(tmp_path, bent):
     assert not bent or claim.measured.estimate == pytest.approx(1, abs=0.15)
 
 
-def interventions_of(ablations):
+def interventions_of(**settings):
     record = control_record(GRID, trials_of(GRID, "clean", 1, 50)[0], 0)
     shares = np.zeros((3, 2, 3, 3))
     shares[0, 0, 1, 1], shares[1:, 1, 2, 1], shares[1:, 0, 0, 1] = 1, 0.2, 0.1
     intact = [replace(record, attention_share=share) for share in shares]
-    trials = intervened_trials(GRID, trials_of(GRID, "clean", 1, 50), intact, ablations)
+    trials = intervened_trials(head_ablation.design, GRID, intact, 1, **settings)
     return {trial.condition: trial.intervention for trial in trials}
 
 
 def test_heads_are_ranked_without_the_placements_own_walk():
-    ablated = interventions_of(HeadAblations([1, 2], [], to_mean=False, seed=0))
+    ablated = interventions_of(ablated_heads=[1, 2], ablated_shares=[], ablation="zero")
     assert ablated["neighbour-2"].heads == [(1, 2), (0, 0)]
     assert len(set(ablated["random-2"].heads)) == 2
     assert (ablated["induction-2"].score, ablated["induction-2"].count) == ("induction", 2)
 
 
 def test_a_share_of_heads_goes_to_its_means_beside_others_of_the_same_blocks():
-    ablated = interventions_of(HeadAblations([], [1 / 3], to_mean=True, seed=0))
+    ablated = interventions_of(ablated_heads=[], ablated_shares=[1 / 3], ablation="mean")
     assert len(ablated) == 6 and all(ablation.to_mean for ablation in ablated.values())
     top, like = (ablated[f"{kind}-2"].heads for kind in ("neighbour", "like_neighbour"))
     assert [block for block, _ in like] == [1, 0] and not {*top} & {*like}
@@ -257,7 +260,7 @@ def test_the_noise_sweep_finds_the_level_at_which_the_geometry_goes(tmp_path):
         return planted(graph, trial, noise <= 0.1, 0.9 - noise)
 
     levels = [0.0, 0.1, 0.5]
-    source = source_of(tmp_path, GRID, noisy, until_a_tenth, levels=levels)
+    source = source_of(tmp_path, GRID, noise_sweep.design, until_a_tenth, levels=levels)
     table, evidence = noise_sweep.measure([source], {"levels": levels})
     assert drawn(table, "accuracy", "model") == pytest.approx([0.915, 0.815, 0.415])
     assert drawn(table, "alignment", "model") == pytest.approx([1, 1, 2 / 15], abs=0.1)

@@ -181,5 +181,10 @@ def test_means_are_compared_by_layer_alone_and_against_the_best_layers_chance(so
         assert "means" not in set(by_context["subject"]) and (by_context["x"] > 0).all()
         null = table.query("condition == 'null' and score == 'Alignment'")["y"]
         np.testing.assert_allclose(null, best_layer_null(own, TARGET)[1], atol=1e-3)
-        assert "{means} & -- & 2 &" in comparison.further_tables(sources)["comparison.tex"]
+        assert (
+            "{means} & -- & 2 &"
+            in comparison.further_tables(sources, {"columns": ["context", "layer", "alignment"]})[
+                "comparison.tex"
+            ]
+        )
     drawn(comparison, table).draw_without_rendering()

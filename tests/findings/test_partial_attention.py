@@ -5,22 +5,17 @@ from functools import cache
 
 import numpy as np
 import pytest
-from subjects import trials_of
+from subjects import intervened_trials, trials_of
 from tiny_models import byte_level_tokenizer, tiny_model, tiny_tokenizer
 
 from attention_spectra import load_graph, spectrum
 from attention_spectra.core.tsv import read_table
+from attention_spectra.findings.extended import head_ablation, ideal_attention, mode_removal
 from attention_spectra.findings.form import drawn, load_finding, tabulate
 from attention_spectra.findings.graph.block_budget import part_gains
 from attention_spectra.findings.sources import Source
 from attention_spectra.llm.trials import TrialRunner
 from attention_spectra.metrics.energy import low_log_odds, mode_power
-from attention_spectra.pipeline.execute.interventions import intervened_trials
-from attention_spectra.pipeline.params.models import (
-    AttentionSubstitutions,
-    HeadAblations,
-    ModeRemovals,
-)
 from attention_spectra.pipeline.plan.keys import LIBRARY
 
 pytestmark = pytest.mark.slow
@@ -46,12 +41,10 @@ def source_of(model, folder):
     runner = TrialRunner(tiny_model(family, **settings), tiny_tokenizer(GRAPH.words))
     clean, shuffled = (trials_of(GRAPH, name, 2, 96) for name in ("clean", "shuffled"))
     records = {trial: runner.run(GRAPH, trial) for trial in (*clean, *shuffled)}
-    for interventions in (
-        HeadAblations([5], [], True, 0),
-        AttentionSubstitutions(),
-        ModeRemovals(0),
-    ):
-        for trial in intervened_trials(GRAPH, clean, [records[t] for t in clean], interventions):
+    intact = [records[trial] for trial in clean]
+    ablation = {"ablated_heads": [5], "ablated_shares": [], "ablation": "mean"}
+    for finding in (head_ablation, ideal_attention, mode_removal):
+        for trial in intervened_trials(finding.design, GRAPH, intact, **ablation):
             records[trial] = runner.run(GRAPH, trial)
     (folder / model).mkdir()
     for trial, record in records.items():
@@ -95,7 +88,7 @@ def test_the_papers_attention_is_not_put_in_between_separators(tmp_path, prompt,
     runner = TrialRunner(tiny_model(vocabulary=len(tokenizer)), tokenizer)
     clean = [replace(trial, prompt=prompt) for trial in trials_of(GRAPH, "clean", 2, 48)]
     intact = [runner.run(GRAPH, trial) for trial in clean]
-    changed = intervened_trials(GRAPH, clean, intact, AttentionSubstitutions())
+    changed = intervened_trials(ideal_attention.design, GRAPH, intact, prompt=prompt)
     assert bool(changed) == defined
     for trial in (*clean, *changed):
         runner.run(GRAPH, trial).save(tmp_path / trial.file_name)

@@ -59,7 +59,7 @@ def test_components_keep_the_tables_names(tmp_path, columns):
     samples = np.random.default_rng(0).standard_normal((5, len(columns)))
     save_results(tmp_path, components=named_components(pd.DataFrame(samples, rows, columns), 3))
     sources = [Results([tmp_path])]
-    weights, variances, scores = data_components.further_tables(sources).values()
+    weights, variances, scores = data_components.further_tables(sources, {}).values()
     assert (list(weights["column"]), list(scores["row"])) == (columns, rows)
     names = list(variances["component"])
     rebuilt = scores[names].to_numpy() @ weights[names].to_numpy().T + weights["mean"].to_numpy()

@@ -11,8 +11,8 @@ from subjects import synthetic_subject
 from attention_spectra import InputError, load_graph, random_walk, spectrum
 from attention_spectra.core.arrays import load, save
 from attention_spectra.graphs.coverage import hitting_times
-from attention_spectra.graphs.designs import walk_from
 from attention_spectra.graphs.graph import Graph
+from attention_spectra.graphs.walks import walk_from
 from attention_spectra.metrics.arrows import inseparable, lost_to_previous_word
 from attention_spectra.metrics.frames import explorer_table
 from attention_spectra.metrics.layouts import graph_rows

@@ -1,13 +1,13 @@
 import numpy as np
 import pytest
-from subjects import trials_of
+from subjects import trials_by, trials_of
 
 from attention_spectra import InputError, load_graph, random_walk, spectrum
 from attention_spectra.core.imported import record_of_states
-from attention_spectra.graphs.designs import noisy, off_walk, pooled, reordered
+from attention_spectra.findings.extended import emergence, noise_sweep, off_walk, semantic_prior
 from attention_spectra.graphs.graph import Graph
 from attention_spectra.graphs.trials import as_text
-from attention_spectra.graphs.vocabulary import Vocabulary, fitting_length, plain_words
+from attention_spectra.graphs.vocabulary import fitting_length, plain_words
 from attention_spectra.readers.activations import read_states
 
 GRID = load_graph("grid-4x4")
@@ -89,13 +89,9 @@ def test_imported_states_are_averaged_by_word():
     assert np.isnan(record.word_means[:, 0, 3]).all()
 
 
-def designed(design, graph, placement=0, **settings):
-    return design(graph, Vocabulary(graph.words, 400), placement, {"seed": 0, **settings})
-
-
 def test_pooled_walks_start_at_each_word_and_pairs_are_independent_edges():
     ring = load_graph("ring-10")
-    (trial,) = designed(pooled, ring, walks="all", window=50, pairs=True)
+    (trial,) = trials_by(emergence.design, ring, length=400, walks="all", window=50, pairs=True)
     assert sorted(trial.walks[:, 0]) == list(range(10))
     linked = ring.adjacency[trial.walks[:, :-1], trial.walks[:, 1:]]
     assert linked[:, ::2].all()
@@ -103,7 +99,7 @@ def test_pooled_walks_start_at_each_word_and_pairs_are_independent_edges():
 
 
 def test_appended_words_cover_the_graph_evenly():
-    clean, mixed = designed(off_walk, GRID)
+    clean, mixed = trials_by(off_walk.design, GRID, length=400)
     start, stop = clean.windows[-1]
     assert (np.bincount(clean.walks[0, start:stop]) == 4).all()
     np.testing.assert_array_equal(clean.walks[0, start:], mixed.walks[0, start:])
@@ -112,12 +108,16 @@ def test_appended_words_cover_the_graph_evenly():
 @pytest.mark.parametrize("placement", range(4))
 def test_no_day_is_next_to_its_usual_neighbour(placement):
     ring = load_graph("ring-7")
-    places = np.array([ring.words.index(w) for w in designed(reordered, ring, placement)[0].words])
+    places = np.array(
+        [ring.words.index(w) for w in trials_by(semantic_prior.design, ring, placement)[0].words]
+    )
     assert sorted(places) == list(range(7))
     assert set((places - np.roll(places, 1)) % 7) <= {2, 3}
 
 
 def test_each_noise_level_has_its_share_of_jumps():
-    for trial, share in zip(designed(noisy, GRID, levels=[0.0, 0.5]), (0, 0.4), strict=True):
+    for trial, share in zip(
+        trials_by(noise_sweep.design, GRID, levels=[0.0, 0.5]), (0, 0.4), strict=True
+    ):
         walk = trial.walks[0, 16:]
         assert 1 - GRID.adjacency[walk[:-1], walk[1:]].mean() == pytest.approx(share, abs=0.06)

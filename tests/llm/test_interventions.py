@@ -7,6 +7,7 @@ from eager_oracle import KITE, WORDS, any_walks
 from tiny_models import byte_level_tokenizer, tiny_model, tiny_tokenizer
 
 from attention_spectra import load_graph, probe, random_walk, spectrum
+from attention_spectra.core.head_choice import matched_heads
 from attention_spectra.core.interventions import (
     AblateHeads,
     RemoveModes,
@@ -14,7 +15,6 @@ from attention_spectra.core.interventions import (
 )
 from attention_spectra.core.trial import Trial
 from attention_spectra.graphs.trials import NO_SAMPLE
-from attention_spectra.llm.ablation import matched_heads
 from attention_spectra.llm.engine.attention import AttentionCall
 from attention_spectra.llm.engine.kernels import TokenTypes, Visibility
 from attention_spectra.llm.heads import ablated, output_projection

@@ -29,7 +29,9 @@ GRID = SUBJECT.graph
 
 def clean_scores(names, subjects):
     pairs = zip(names, subjects, strict=True)
-    return score_table("clean", [Entry(name, s, s.clean, s.control) for name, s in pairs])
+    return score_table("clean", [Entry(name, s, s.clean, s.control) for name, s in pairs]).assign(
+        graph="grid"
+    )
 
 
 def with_accuracies(records, accuracies):
@@ -125,7 +127,9 @@ def test_noisy_walks_are_scored_at_the_clean_walks_layers():
         "control noisy": with_accuracies(SUBJECT.control, [0.5] * 4),
     }
     sources = [source_of(SUBJECT, **noisy), replace(source_of(SUBJECT), model="synthetic")]
-    table = findings_of("graph")["comparison"].further_tables(sources)["scores.tsv"]
+    table = findings_of("graph")["comparison"].further_tables(sources, {"columns": ["kl"]})[
+        "scores.tsv"
+    ]
     means = table.query("minus == ''").set_index(["condition", "subject", "score"])["mean"]
     assert means["clean", "model", "alignment"] == pytest.approx(SUBJECT.scores.mean())
     at_clean_layers = NOISE.alignments[range(4), SUBJECT.layers]

@@ -9,7 +9,7 @@ import pytest
 
 from attention_spectra.pipeline.plan.keys import LIBRARY
 from attention_spectra.plots.latex import latex_text
-from attention_spectra.report.macros import latex_macros, subject_keys
+from attention_spectra.report.macros import latex_macros
 from attention_spectra.report.numbers import format_number
 from attention_spectra.report.page import read_errata, read_glossary
 from attention_spectra.report.provenance import code_revision, provenance
@@ -41,12 +41,27 @@ def test_every_erratum_is_read():
     assert sum(map(len, read_errata().values())) == len(numbered) > 0
 
 
+def test_a_macros_name_stays_when_another_model_joins(report):
+    def names(title, models):
+        row = report.rows[0]
+        users = {"study": "own", "finding": "mine", "section": title}
+        rows = [replace(row, subject=f"{model} on ring") for model in models]
+        rows += [replace(row, **users, subject=f"{title}: {model}") for model in models]
+        text = latex_macros(rows)
+        return set(re.findall(r"^% \{graph-geometry\}\{(.*)\}$", text, re.MULTILINE)), text
+
+    alone, text = names("gpt2 on ring (mine)", ["a-b", "東京"])
+    joined, _ = names("4 models on ring (mine)", ["大阪", "a_b", "a-b", "東京"])
+    assert len(alone) == 4 and len(joined) == 8 and alone < joined
+    assert "/gpt2-on-ring-mine-a-b/measured" in text  # the name that release 0.2 gave
+
+
 def test_macros_are_safe_and_distinct_for_any_subject(report):
     subjects = ["a_b", "a%b", "a\n\\input{b}", "東京", "大阪", "#$&~^"]
-    keys = subject_keys(subjects)
-    assert len(set(keys.values())) == len(subjects)
-    assert all(re.fullmatch(r"[A-Za-z0-9.-]+", key) for key in keys.values())
     text = latex_macros([replace(report.rows[0], subject=s, low=-2e-7) for s in subjects])
+    keys = re.findall(r"^% \{graph-geometry\}\{(.*)\}$", text, re.MULTILINE)
+    assert len(set(keys)) == len(subjects)
+    assert all(re.fullmatch(r"[A-Za-z0-9._-]+", key) for key in keys)
     assert text.isascii()
     assert r"\input{b}" not in text
     defined = dict(re.findall(r"claim/graph-geometry/a-b/(\w+)\\endcsname\{(.*)\}", text))

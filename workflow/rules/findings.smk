@@ -90,7 +90,7 @@ use rule probe_metrics as own_finding with:
         models=made_by("model"),
         graphs=graph_entry,
         spectra=made_by("spectrum"),
-        walks=made_by("walks"),
+        walks=made_by("walks", "experiment_walks"),
         records=made_by("records", "synthetic", "imported_states"),
         controls=made_by("controls"),
         trajectories=pca_entries,

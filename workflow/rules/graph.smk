@@ -63,13 +63,15 @@ use rule stage as walks with:
 
 
 use rule stage as experiment_walks with:
-    """The walks of one further experiment, or the clean walks paired with interventions."""
+    """The walks of one finding's design, which may build on the intact records."""
     input:
         graph=graph_entry,
         vocabulary=made_by("vocabulary"),
         model=made_by("model"),
         walks=made_by("walks"),
         intact=made_by("records"),
+        spectrum=made_by("spectrum"),
+        controls=made_by("controls"),
     output:
         entry("experiment_walks"),
     localrule: True

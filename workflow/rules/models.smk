@@ -59,7 +59,7 @@ use rule stage as probe with:
 
 
 use rule probe as ablation with:
-    """The same, for walks under an intervention."""
+    """The same, for the walks of a design that builds on the intact records."""
     output:
         temp(entry("ablation")),
 

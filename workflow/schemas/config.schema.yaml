@@ -69,6 +69,10 @@ properties:
         type: integer
         minimum: 1
         maximum: 1000
+      conditions:
+        description: The walks that language models read, of clean, noisy and shuffled.
+        type: array
+        items: {type: string, enum: [clean, noisy, shuffled]}
       noise:
         description: The noisy walk's chance of a jump at each step.
         type: number
@@ -223,6 +227,22 @@ properties:
         pattern: ^auto$
         minimum: 3
         maximum: 20
+      headings:
+        description: Whether a figure has its subject and its headings written above it.
+        type: boolean
+      panels:
+        description: Panels to be saved by themselves too, such as geometry.c.
+        type: array
+        items: {type: string, pattern: '^[\w.-]+\.[a-z]$'}
+      columns:
+        description: >-
+          The columns of comparison.tex, of context, layer, alignment, own_word_alignment,
+          distance_correlation, accuracy and kl.
+        type: array
+        minItems: 1
+        items:
+          type: string
+          enum: [context, layer, alignment, own_word_alignment, distance_correlation, accuracy, kl]
   pca:
     $ref: pca.schema.yaml
   extended:

@@ -2,10 +2,13 @@
 
 from dataclasses import asdict
 
-from attention_spectra.core.tsv import write_table
+import pandas as pd
+
+from attention_spectra.core.tsv import read_table, write_table
 from attention_spectra.metrics.measures import gather_measures
 from attention_spectra.pipeline.execute.task import Task
 from attention_spectra.pipeline.params.findings import ClaimsParams
+from attention_spectra.plots.booktabs import comparison_tex
 from attention_spectra.report.rows import PUBLISHED_COLUMNS, gather_claims
 
 
@@ -16,3 +19,7 @@ def main(task: Task[ClaimsParams]) -> None:
     write_table(task.output / "rows.tsv", rows)
     write_table(task.output / "claims.tsv", rows[PUBLISHED_COLUMNS])
     write_table(task.output / "measures.tsv", gather_measures(task.folders_from("measures")))
+    if comparisons := task.folders_from("compare"):
+        scores = pd.concat(read_table(folder / "scores.tsv") for folder in comparisons)
+        table = comparison_tex(scores[scores["condition"] == "clean"], task.params.columns)
+        (task.output / "comparison.tex").write_text(table, encoding="utf-8")

@@ -7,6 +7,8 @@ import torch
 from tqdm import tqdm
 
 from attention_spectra.core.arrays import load_all
+from attention_spectra.core.digests import check_unchanged
+from attention_spectra.core.errors import InputError
 from attention_spectra.core.model_source import ModelSource
 from attention_spectra.core.trial import Trial
 from attention_spectra.graphs.graph import Graph
@@ -15,8 +17,9 @@ from attention_spectra.llm.trials import TrialRunner
 from attention_spectra.pipeline.cache.lookup import look_up
 from attention_spectra.pipeline.cache.models import StoredModel
 from attention_spectra.pipeline.execute.graph_files import load_graph_entry
-from attention_spectra.pipeline.execute.task import Task
+from attention_spectra.pipeline.execute.task import Task, Workspace
 from attention_spectra.pipeline.params.models import ProbeParams
+from attention_spectra.pipeline.plan.jobs import AnyJob
 from attention_spectra.pipeline.plan.keys import package_versions
 
 
@@ -55,7 +58,29 @@ def main(task: Task[ProbeParams]) -> None:
         trials = [t for t in load_all([walks_entry], Trial) if t.placement in batch.placements]
         lookups = look_up(model.store, source, params.dtype, graph, trials)
         unread = {lookup.key: lookup.trial for lookup in lookups if lookup.record is None}
+        if any(trial.edits for trial in unread.values()):
+            (walks,) = (job for job in task.job.inputs if job.name == batch.walks)
+            unread = with_functions(unread, walks, task.workspace, graph, source)
         if unread:
             finished = run_all(partial(measure, graph), load(), unread)
             for _ in tqdm(finished, source.name, len(unread), unit="trial"):
                 pass
+
+
+def with_functions(
+    trials: dict[str, Trial], walks: AnyJob, workspace: Workspace, graph: Graph, model: ModelSource
+) -> dict[str, Trial]:
+    """Make these trials again, since their files cannot hold the functions that edit states."""
+    from attention_spectra.pipeline.execute.designs import trials_of  # it imports matplotlib
+
+    check_unchanged(walks.user_files)
+    folders = {job: workspace.find(job) or job.path for job in walks.inputs}
+    remade = {
+        trial.key(graph.steps, model): trial for trial in trials_of(walks, folders, workspace)
+    }
+    if not trials.keys() <= remade.keys():
+        raise InputError(
+            f"the finding {next(iter(walks.user_files))}: `design` gives other walks or functions "
+            "each time that it is called; take all that is random from its `rng`"
+        )
+    return {key: remade[key] for key in trials}

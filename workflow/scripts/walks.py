@@ -1,9 +1,8 @@
-"""Draws the walks of the random-walk study, or those of one further experiment."""
+"""Draws the walks of the random-walk study."""
 
 from attention_spectra.core.arrays import load
 from attention_spectra.core.trial import Trial
-from attention_spectra.graphs.designs import designed_trials
-from attention_spectra.graphs.trials import as_text
+from attention_spectra.graphs.trials import as_text, study_trials
 from attention_spectra.graphs.vocabulary import Vocabulary
 from attention_spectra.pipeline.execute.graph_files import (
     VOCABULARY_FILE,
@@ -23,11 +22,10 @@ def main(task: Task[WalksParams]) -> None:
         return trial
 
     vocabulary = load(task.folder_from(*VOCABULARY_RULES) / VOCABULARY_FILE, Vocabulary)
-    trials = designed_trials(
-        input_graph(task),
-        vocabulary,
-        task.params.settings,
-        range(task.params.placements),
-        load_user_walks(task.folders_from("walk_file")),
+    graph, user_walks = input_graph(task), load_user_walks(task.folders_from("walk_file"))
+    trials = (
+        trial
+        for placement in range(task.params.placements)
+        for trial in study_trials(graph, vocabulary, placement, task.params.settings, user_walks)
     )
     save_trials(task.output, map(export, trials))

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from attention_spectra.core.errors import InputError
+    from attention_spectra.core.interventions import ablate_heads, edit_states
     from attention_spectra.core.record import load_record
     from attention_spectra.graphs.spectra import spectrum
     from attention_spectra.graphs.walks import random_walk
@@ -21,8 +22,10 @@ if TYPE_CHECKING:
 __all__ = [
     "InputError",
     "Study",
+    "ablate_heads",
     "alignment",
     "attention_pca",
+    "edit_states",
     "linear_risk",
     "load_graph",
     "load_record",
@@ -39,6 +42,8 @@ __all__ = [
 _HOMES = {
     "InputError": "core.errors",
     "Study": "pipeline.execute.results",
+    "ablate_heads": "core.interventions",
+    "edit_states": "core.interventions",
     "alignment": "metrics.alignment",
     "attention_pca": "pca.deflation",
     "linear_risk": "pca.risks",

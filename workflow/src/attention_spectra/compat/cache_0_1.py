@@ -161,8 +161,6 @@ def _keyed_files(entry: Path, inputs: Inputs, model: ModelSource) -> Iterator[tu
     from attention_spectra.core.trial import Trial
     from attention_spectra.graphs.graph import Graph
     from attention_spectra.graphs.trials import NO_SAMPLE
-    from attention_spectra.pipeline.execute.interventions import intervened_trials
-    from attention_spectra.pipeline.params.models import HeadAblations
 
     graph_file = inputs["graph"][0] / "graph.npz"
     intact_files = stored_files(inputs.get("records", []), "clean")
@@ -171,11 +169,17 @@ def _keyed_files(entry: Path, inputs: Inputs, model: ModelSource) -> Iterator[tu
     graph = load(graph_file, Graph)
     trials = [load(file, Trial) for file in stored_files(inputs["walks"]) if _is_undamaged(file)]
     if "records" in inputs:
+        from attention_spectra.findings.extended.head_ablation import ablations
+
         params = read_metadata(entry)["params"]
-        ablations = HeadAblations(params["counts"], [], to_mean=False, seed=params["seed"])
-        clean = [trial for trial in trials if trial.condition == "clean"]
+        settings = {"ablation": "zero", "ablated_heads": params["counts"], "ablated_shares": []}
         intact = [load(file, Record) for file in intact_files]
-        trials = intervened_trials(graph, clean, intact, ablations)
+        trials = [
+            replace(trial, condition=condition, intervention=ablation)
+            for trial in trials
+            if trial.condition == "clean"
+            for condition, ablation in ablations(intact, trial.placement, params | settings)
+        ]
     for trial in trials:
         # Every placement kept its tokens' states then, which does no harm where none are wanted.
         for wanted in (trial, replace(trial, sample_positions=NO_SAMPLE)):

@@ -7,6 +7,7 @@ are named `<condition>.<placement>.npz`, where a placement is one assignment of 
 import json
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, fields
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -70,7 +71,9 @@ def load(path: Path, cls: type[Stored]) -> Stored:
 
 def stored_files(folders: Iterable[Path], condition: str = "*") -> list[Path]:
     """The files of one condition in these folders, or those of all, in order of placement."""
-    files = [file for folder in folders for file in folder.glob(f"{condition}.*.npz")]
+    candidates = [file for folder in folders for file in folder.glob(f"{condition}.*.npz")]
+    # That pattern for the condition `noise-0` also matches the files of `noise-0.1`.
+    files = [file for file in candidates if fnmatchcase(file.stem.rpartition(".")[0], condition)]
     return sorted(files, key=lambda file: (_placement(file), file.name))
 
 

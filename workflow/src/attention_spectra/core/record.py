@@ -4,7 +4,8 @@ A language model, the synthetic model, the controls and imported states all yiel
 each metric and figure is written once. Its field names are part of the stored format.
 """
 
-from dataclasses import dataclass, field, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from zipfile import BadZipFile
 
@@ -12,6 +13,7 @@ import numpy as np
 
 from attention_spectra.core.arrays import Floats, Ints, load, save
 from attention_spectra.core.errors import InputError, LacksMeasure
+from attention_spectra.core.trial_size import MAX_LOG_PROBABILITIES
 
 # Labels of the second axis of `block_power`, and of `theory_fit`
 BLOCK_STATES = ("before", "after attention", "after the block", "predicted after attention")
@@ -79,6 +81,10 @@ class Record:
     head_niceness: Floats | None = None  # (block, head, query): least ψ with Σ_{i≤j} a_ki ≤ ψ j/k
     head_reflection: Floats | None = None  # (block, head, query): distance to the nearest mixture
 
+    # (walk, position, word), in half precision: the log-probability, over the whole vocabulary,
+    # that each word comes next. Release 0.2 lacks it, and see `keeps_log_probabilities`.
+    word_log_probabilities: Floats | None = None
+
     @property
     def compacted(self) -> bool:
         """Whether `compact` has taken the means out of the model's coordinates."""
@@ -111,11 +117,19 @@ class Record:
 
         A finding that raises that error is reported as not drawn, with the reason.
         """
-        values = getattr(self, name, None)
+        if not hasattr(self, name):
+            names = ", ".join(each.name for each in fields(self))
+            raise InputError(f"a record has no field `{name}`; its fields are {names}")
+        values = getattr(self, name)
         if values is not None:
             return values
         if name.startswith(_ATTENTION_FIELD_PREFIXES):
             self.require("attention")
+        if name == "word_log_probabilities" and not keeps_log_probabilities(self.walks, self.words):
+            raise LacksMeasure(
+                f"a record keeps `{name}` only up to {MAX_LOG_PROBABILITIES:,} numbers (walks × "
+                "length × words): use fewer or shorter walks"
+            )
         if name in _BUDGET_FIELDS:
             self.require("budget")
         raise LacksMeasure(
@@ -145,6 +159,11 @@ class Record:
         """
         own_means = None if self.own_means is None else _in_basis_of_span(self.own_means)
         return replace(self, word_means=_in_basis_of_span(self.word_means), own_means=own_means)
+
+
+def keeps_log_probabilities(walks: Ints, words: Sequence[str]) -> bool:
+    """Whether the record of these walks has room for `word_log_probabilities`."""
+    return walks.size * len(words) <= MAX_LOG_PROBABILITIES
 
 
 def load_record(path: str | Path) -> Record:

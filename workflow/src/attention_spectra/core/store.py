@@ -15,6 +15,7 @@ from typing import Any, Protocol
 from attention_spectra.core.digests import digest
 from attention_spectra.core.entries import is_complete, read_metadata, writing
 from attention_spectra.core.errors import notice
+from attention_spectra.core.interventions import UNSTORED
 from attention_spectra.core.prompt import PLAIN, Prompt
 
 STORE = "store"  # the folder in the cache that has a store for each model
@@ -80,6 +81,7 @@ class Store:
     folder: Path
     versions: Sequence[str]  # of the measurement: the first is written, and all are accepted
     older_cache: OlderCache
+    temporary_folder: Path  # for the records of a function that has no fingerprint
 
     def note(self, key: str) -> Note | None:
         for entry in self._note_entries(key):
@@ -105,7 +107,7 @@ class Store:
         self, key: str, dtype: str, save: Callable[[Path], None], metadata: Mapping[str, Any]
     ) -> None:
         """Add the record that `save` writes to the path that it is given."""
-        entry = self.folder / f"{key}-{self.versions[0]}-{dtype}"
+        entry = self._record_entry(key, self.versions[0], dtype)
         with writing(entry, {**metadata, "dtype": dtype}) as folder:
             save(folder / RECORD_FILE)
 
@@ -115,10 +117,14 @@ class Store:
             return [self.folder / key]
         return [self.folder / f"{key}-{version}" for version in self.versions]
 
+    def _record_entry(self, key: str, version: str, dtype: str) -> Path:
+        folder = self.temporary_folder if key.startswith(UNSTORED) else self.folder
+        return folder / f"{key}-{version}-{dtype}"
+
     def _records(self, key: str) -> Iterator[StoredRecord]:
         for version in self.versions:
             for dtype in PRECISIONS:
-                entry = self.folder / f"{key}-{version}-{dtype}"
+                entry = self._record_entry(key, version, dtype)
                 if _is_usable(entry):
                     yield StoredRecord(entry / RECORD_FILE, read_metadata(entry))
         yield from self.older_cache.records(key)

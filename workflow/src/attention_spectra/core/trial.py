@@ -7,7 +7,13 @@ from typing import Any
 
 from attention_spectra.core.arrays import Bools, Codec, Ints
 from attention_spectra.core.digests import digest
-from attention_spectra.core.interventions import Intervention, from_json, to_json
+from attention_spectra.core.interventions import (
+    UNSTORED,
+    EditStates,
+    Intervention,
+    from_json,
+    to_json,
+)
 from attention_spectra.core.model_source import ModelSource
 from attention_spectra.core.prompt import Prompt
 from attention_spectra.core.trial_size import TrialSize
@@ -36,6 +42,11 @@ class Trial:
     def file_name(self) -> str:
         """The name under which the trial is saved, and in another folder its record."""
         return f"{self.condition}.{self.placement}.npz"
+
+    @property
+    def edits(self) -> list[EditStates]:
+        """The parts of its intervention that call a user's function."""
+        return self.intervention.edits if self.intervention else []
 
     @property
     def size(self) -> TrialSize:
@@ -84,4 +95,6 @@ class Trial:
             parts.append(self.prompt)
         if model.opening_length and model.opening_length > 1:
             parts.append({"opening tokens": model.opening_length})
+        if any(edit.fingerprint.startswith(UNSTORED) for edit in self.edits):
+            return f"{UNSTORED}-{digest(parts)}"
         return digest(parts)

@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 SIZES_FILE = "sizes.json"
+MAX_LOG_PROBABILITIES = 25_000_000  # that one record keeps, which take 50 MB
 
 
 @dataclass(frozen=True)

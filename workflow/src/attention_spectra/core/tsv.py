@@ -16,6 +16,7 @@ TEXT_COLUMNS = (
     "word",
     "node",
     "label",
+    "group",
     "neighbours",
     "subject",
     "model",

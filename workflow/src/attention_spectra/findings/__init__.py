@@ -4,6 +4,8 @@ A finding is one file that asks one question, and holds the table, the plot and 
 answer it. The built-in findings are in the sub-packages.
 """
 
+from attention_spectra.core.interventions import ablate_heads, edit_states
+from attention_spectra.findings.designs import Walks
 from attention_spectra.findings.sources import Findings, Settings, Source
 from attention_spectra.metrics.criteria import compared, judged, over, under
 from attention_spectra.metrics.curves import curve, level
@@ -19,6 +21,8 @@ __all__ = [
     "Settings",
     "Source",
     "Verdict",
+    "Walks",
+    "ablate_heads",
     "above",
     "all_of",
     "below",
@@ -26,6 +30,7 @@ __all__ = [
     "context_axis",
     "curve",
     "draw_lines",
+    "edit_states",
     "judged",
     "layer_axis",
     "level",

@@ -16,11 +16,13 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from attention_spectra.core.errors import InputError, LacksMeasure, first_line, notice
+from attention_spectra.core.local_modules import allow_local_imports
 from attention_spectra.core.tsv import read_table, write_table
 from attention_spectra.findings.sources import Settings
 from attention_spectra.metrics.criteria import capitalised
 from attention_spectra.metrics.intervals import Interval
 from attention_spectra.metrics.verdicts import Cases, Claim, Verdict
+from attention_spectra.plots.parts import keep_panel, remove_headings
 from attention_spectra.plots.theme import panels
 from attention_spectra.plots.width import fit_to_width
 
@@ -48,7 +50,10 @@ def load_finding(file: Path) -> ModuleType:
     """Import a built-in or a user's finding from its file, and check that it has every part."""
     name = f"finding_{file.stem}"
     finding = sys.modules[name] = ModuleType(name)
-    vars(finding).update(__file__=str(file), CLAIMS={}, NEEDS=(), further_tables=lambda _: {})
+    vars(finding).update(__file__=str(file), CLAIMS={}, NEEDS=(), CONDITIONS=())
+    vars(finding).update(further_tables=lambda *_: {})
+    if not file.is_relative_to(Path(__file__).parent):
+        allow_local_imports(file)
     try:
         # Python's bytecode cache would miss an edit that is made within the same second.
         exec(compile(file.read_bytes(), str(file), "exec"), vars(finding))
@@ -68,6 +73,8 @@ def _missing_part(finding: ModuleType) -> str:
         return "a function `measure(sources, settings)`"
     if not callable(getattr(finding, "draw", None)):
         return "a function `draw(table)`"
+    if hasattr(finding, "design") and not callable(finding.design):
+        return "`design` to be a function `design(graph, placement, rng, settings)`"
     if len(caption(finding)) < 3:
         return "a docstring of three paragraphs: title, question, what is drawn"
     has_valid_claims = isinstance(finding.CLAIMS, dict) and all(
@@ -124,9 +131,11 @@ def _run_finding(
 ) -> Iterator[tuple[str, Claim | Cases, str]]:
     """Write one finding's tables. Yield each claim's id, its cases, and a remark for its note."""
     try:
+        for source in sources if finding.CONDITIONS else ():
+            source.require(*finding.CONDITIONS)
         scope = sources[0].subject.clean[0].require(*finding.NEEDS) if finding.NEEDS else ""
         measured = finding.measure(sources, settings)
-        further = finding.further_tables(sources)
+        further = finding.further_tables(sources, settings)
     except LacksMeasure as error:
         message = f"`{name}` is not drawn, because {error}"
         notice(message)
@@ -161,13 +170,30 @@ def _run_finding(
         yield claim_id, finding.CLAIMS[claim_id](read_table(evidence_file)), scope
 
 
-def drawn(finding: ModuleType, table: pd.DataFrame, width: float | str = "auto") -> Figure:
-    """The finding's figure of `table`, `width` inches wide, or a panel on why there is none."""
-    figure = _not_drawn(table) if list(table) == [NOT_DRAWN] else finding.draw(table)
-    if not isinstance(width, str):
-        fit_to_width(figure, width)
+def drawn(
+    finding: ModuleType,
+    table: pd.DataFrame,
+    width: float | str = "auto",
+    panel: str | None = None,
+    heading: bool = True,
+) -> Figure:
+    """The finding's figure of `table`, `width` inches wide, or a panel on why there is none.
+
+    With `panel`, only the panel of that letter is kept. Without `heading`, no heading is.
+    """
+    inches = None if isinstance(width, str) else width
+    if list(table) == [NOT_DRAWN]:
+        figure, panel = _not_drawn(table), None
+    else:
+        figure = finding.draw(table)
+    if panel:
+        keep_panel(figure, panel, inches)
+    elif inches:
+        fit_to_width(figure, inches)
     if finding.NEEDS and SCOPE in table:
         figure.suptitle(fill(table[SCOPE].iloc[0], round(figure.get_figwidth() * 17)), size=7)
+    if not heading:
+        remove_headings(figure)
     return figure
 
 

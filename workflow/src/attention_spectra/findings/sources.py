@@ -16,6 +16,7 @@ import numpy as np
 import pandas as pd
 
 from attention_spectra.core.arrays import Floats, load, load_all, stored_files
+from attention_spectra.core.errors import LacksMeasure
 from attention_spectra.core.imported import SCORING
 from attention_spectra.core.record import Record
 from attention_spectra.core.seeds import derive_seed
@@ -25,6 +26,7 @@ from attention_spectra.graphs.nouns import NOUNS
 from attention_spectra.graphs.spectra import Spectrum, spectrum
 from attention_spectra.metrics.alignment import null_of_mean, subspace_alignment
 from attention_spectra.metrics.measures import measures_table
+from attention_spectra.metrics.own_words import own_word_states
 from attention_spectra.metrics.subject import Subject
 from attention_spectra.pca.results import Results
 from attention_spectra.synthetic.controls import control_record
@@ -48,6 +50,8 @@ class Source:
     control_folders: Sequence[Path] = ()
     modes: Spectrum | None = None  # None stands for the modes of the stationary weighting
     label_nodes: bool = False  # whether figures show node names instead of the words read
+    layer: int | None = None  # to be scored, if the user has fixed one
+    arms: Sequence[str] = ()  # conditions in which the clean walks were read under interventions
 
     def trials(self, condition: str = "clean") -> list[Trial]:
         """The words, walks and windows of one condition, for each placement of words on nodes."""
@@ -57,6 +61,17 @@ class Source:
         """The subject's record of one condition, for each placement of words on nodes."""
         return load_all(self.record_folders, Record, condition)
 
+    @cached_property
+    def conditions(self) -> list[str]:
+        """The conditions of which there are records."""
+        files = stored_files(self.record_folders)
+        return sorted({file.stem.rpartition(".")[0] for file in files})
+
+    def require(self, *conditions: str) -> None:
+        """Raise `LacksMeasure` if the config has left out any of these standard conditions."""
+        if not set(conditions) <= set(self.conditions):
+            raise LacksMeasure("it needs walks that `walk.conditions` leaves out")
+
     def long_runs(self) -> dict[int, list[Record]]:
         """The synthetic model's deep runs, by the length of their walks in ascending order."""
         runs = sorted(self.records("long-*"), key=lambda record: record.walks.size)
@@ -65,9 +80,14 @@ class Source:
 
     def levels(self, name: str) -> list[int]:
         """The numbers n of the stored conditions `<name>-<n>`, in ascending order."""
-        files = stored_files(self.record_folders, f"{name}-*")
-        conditions = {file.name.partition(".")[0] for file in files}
+        conditions = [each for each in self.conditions if each.startswith(f"{name}-")]
         return sorted({int(condition.rpartition("-")[2]) for condition in conditions})
+
+    def states(self, record: Record, window: int, layer: int, own_word: bool = False) -> Floats:
+        """One window's (word, dimension) means, or own-word states. NaN where it cannot tell."""
+        if own_word:
+            return own_word_states(record, window, self.target)[layer]
+        return record.word_means[layer, window]
 
     def seed_of(self, purpose: str, trial: Trial) -> int:
         """A seed that depends only on the run's seed, `purpose`, the graph and the placement."""
@@ -88,7 +108,7 @@ class Source:
         modes = self.modes or spectrum(self.graph)
         control = load_all(self.control_folders, Record, "clean") or self.records("control")
         clean, shuffled = self.records(), self.records("shuffled")
-        subject = Subject(self.graph, modes, clean, shuffled, control, self.label_nodes)
+        subject = Subject(self.graph, modes, clean, shuffled, control, self.label_nodes, self.layer)
         # A language model's records share one placement only if it read the user's own walks.
         if self.parameters and len(clean) > 1 and len({record.words for record in clean}) == 1:
             subject = replace(subject, shared_placement=True)
@@ -140,6 +160,7 @@ class Source:
             "noisy": self.records("noisy"),
             "shuffled": self.subject.shuffled,
             "control": self.subject.control,
+            **{arm: self.records(arm) for arm in self.arms},
         }
         return measures_table(self.model, self.graph_name, self.graph, self.target, records)
 
@@ -161,7 +182,7 @@ def remark_on_words(sources: Sequence[Source]) -> str:
     models = [source for source in sources if source.parameters and source.label_nodes]
     substitutes = []  # the words of each model that did not read the node names
     for source in models:
-        words = set(source.trials("alone")[0].words)
+        words = set(source.trials(source.conditions[0])[0].words)
         if words != set(source.graph.words):
             substitutes.append(words)
     if not substitutes:
@@ -199,4 +220,6 @@ def load_source(metadata: Settings, entries: Sequence[Path], seed: int) -> Sourc
         control_folders=made_by("controls"),
         modes=load(spectra[0] / "spectrum.npz", Spectrum) if spectra else None,
         label_nodes=metadata["label_nodes"],
+        layer=metadata.get("layer"),  # release 0.2 had neither of these
+        arms=metadata.get("arms", ()),
     )

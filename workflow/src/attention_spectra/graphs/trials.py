@@ -45,8 +45,8 @@ def study_trials(
     """One placement's clean, noisy and shuffled walk.
 
     `settings` has the config's `seed`, `noise`, `windows` and `window_width`. If it has `sampled`,
-    only that many placements keep the states of single tokens, which are large. `user_walks`, one
-    for each placement, replace the drawn ones.
+    only that many placements keep the states of single tokens, which are large. If it has
+    `conditions`, only those are kept. `user_walks`, one for each placement, replace the drawn ones.
     """
     seed, noise = settings["seed"], settings["noise"]
 
@@ -74,12 +74,15 @@ def study_trials(
         Trial("noisy", placement, words, noisy[None], windows[-1:], NO_SAMPLE),
         Trial("shuffled", placement, words, mixed[None], windows, NO_SAMPLE),
     ]
-    if placement == 0:  # each word with no context, which no placement changes
+    if "conditions" in settings:
+        trials = [trial for trial in trials if trial.condition in settings["conditions"]]
+    elif placement == 0:  # each word with no context, which no placement changes
         each_word = np.arange(nodes)[:, None]
         trials.append(Trial("alone", 0, words, each_word, np.array([[0, 1]]), NO_SAMPLE))
     full_width = settings.get("full_width", False)
     weights = graph.fingerprint if user_walks else None
-    return [replace(trial, full_width=full_width, weights=weights) for trial in trials]
+    prompt = vocabulary.prompt or None
+    return [replace(each, full_width=full_width, weights=weights, prompt=prompt) for each in trials]
 
 
 def as_text(trial: Trial) -> str:

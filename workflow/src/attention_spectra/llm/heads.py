@@ -49,7 +49,7 @@ def head_scores(model: Any, tokenizer: Any, seed: int) -> dict[str, Floats]:
     """
     sequences, period = repeated_tokens(model, tokenizer, seed)
     distances = {"induction": period - 1, "previous_token": 1}
-    heads, rows = _head_counts(model), torch.arange(sequences.shape[1])
+    heads, rows = head_counts(model), torch.arange(sequences.shape[1])
     sums = np.full((len(distances), len(blocks_of(model)), max(heads.values())), np.nan, np.float32)
     for block, count in heads.items():
         sums[:, block, :count] = 0
@@ -67,7 +67,7 @@ def head_scores(model: Any, tokenizer: Any, seed: int) -> dict[str, Floats]:
     return dict(zip(distances, sums / len(sequences), strict=True))
 
 
-def _head_counts(model: Any) -> dict[int, int]:
+def head_counts(model: Any) -> dict[int, int]:
     """The number of heads of each block that attends."""
     tokens = torch.arange(min(TOKENS, len(model.get_input_embeddings().weight)))
     if not (heads := check_against_eager(model, tokens[None].to(input_device(model)))):
@@ -93,7 +93,20 @@ def ablated(
     With `to_mean` they add their mean over the walk instead. They then stay intact on the first
     `opening` tokens, where attention sinks form.
     """
-    counts, by_block = _head_counts(model) if len(heads) else {}, defaultdict(list)
+    with ablating(model, heads, to_mean, opening, head_counts(model) if len(heads) else {}):
+        yield
+
+
+@contextmanager
+def ablating(
+    model: Any,
+    heads: Sequence[tuple[int, int]],
+    to_mean: bool,
+    opening: int,
+    counts: dict[int, int],
+) -> Iterator[None]:
+    """The same, given the model's `head_counts`. Finding those may take a forward pass."""
+    by_block = defaultdict(list)
     for block, head in heads:
         if not 0 <= head < counts.get(block, 0):
             raise InputError(

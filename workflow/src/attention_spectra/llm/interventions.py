@@ -1,6 +1,6 @@
-"""Carries out two interventions: an idealised attention, and removing the graph's modes."""
+"""Carries out three interventions: idealised attention, removing modes, and a user's edit."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
@@ -8,7 +8,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from attention_spectra.core.arrays import Floats
+from attention_spectra.core.arrays import Floats, Ints
+from attention_spectra.core.errors import InputError
 from attention_spectra.graphs.graph import Graph
 from attention_spectra.graphs.spectra import spectrum
 from attention_spectra.llm.engine.anatomy import blocks_of, token_streams
@@ -96,3 +97,58 @@ def without_directions(
 
     with blocks_of(model)[layer - 1].register_forward_hook(remove):
         yield
+
+
+@contextmanager
+def editing_states(
+    model: Any, layer: int, function: Callable[[Any, Any], Any], walks: Ints, word_tokens: Ints
+) -> Iterator[None]:
+    """Pass a layer's states at the `word_tokens` through `function`, one walk at a time.
+
+    If the model has several residual streams, the function gets their mean, and all move with it.
+    """
+
+    def edit(passed: Any) -> None:
+        streams = token_streams(model.config, passed if isinstance(passed, Tensor) else passed[0])
+        tokens = torch.from_numpy(word_tokens).to(streams.device)
+        for of_walk, walk in zip(streams, walks, strict=True):
+            old = of_walk[tokens].float()  # (position, stream, dimension)
+            mean = old.mean(1)
+            new = _checked_states(
+                function(mean.clone(), walk.copy()), mean, function, streams.dtype
+            )
+            of_walk[tokens] = (old - mean[:, None] + new[:, None]).to(streams.dtype)
+
+    def before(_block: Any, args: Any, kwargs: Any) -> None:
+        edit(args[0] if args else kwargs["hidden_states"])
+
+    blocks = blocks_of(model)
+    if layer == 0:
+        hook = blocks[0].register_forward_pre_hook(before, with_kwargs=True)
+    else:
+        hook = blocks[layer - 1].register_forward_hook(lambda _block, _args, output: edit(output))
+    with hook:
+        yield
+
+
+def _checked_states(returned: Any, old: Tensor, function: Any, dtype: torch.dtype) -> Tensor:
+    """What the user's function returned, as a tensor like `old`. The model runs in `dtype`."""
+    culprit = (
+        f"edit_states: the function `{getattr(function, '__name__', type(function).__name__)}`"
+    )
+    if not isinstance(returned, Tensor | np.ndarray):
+        raise InputError(f"{culprit} returned {type(returned).__name__}: return the new states")
+    if returned.shape != old.shape:
+        raise InputError(
+            f"{culprit} returned the shape {tuple(returned.shape)}: return that of the states "
+            f"which it is given, {tuple(old.shape)} for (position, width)"
+        )
+    new = torch.as_tensor(returned).to(old.device, old.dtype)
+    is_finite = new.to(dtype).isfinite().all(dim=1)
+    if not is_finite.all() and old.isfinite().all():
+        position = int(is_finite.cpu().int().argmin())
+        raise InputError(
+            f"{culprit} returned NaN or infinity, first at position {position}: return finite "
+            f"states that fit {dtype}"
+        )
+    return new

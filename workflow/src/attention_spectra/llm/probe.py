@@ -165,9 +165,8 @@ def run_request(model: Any, request: Request, batch_size: int | None, progress: 
         while True:
             try:
                 return measure(model, request, size, bar.update)
-            except (
-                UnsupportedAttention
-            ) as unsupported:  # some attention changes its kind on a longer text
+            except UnsupportedAttention as unsupported:
+                # Some attention changes its kind on a longer text.
                 if request.substituted or "no_attention" in limitations(model):
                     raise
                 limitations(model).clear()

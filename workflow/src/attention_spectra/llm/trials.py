@@ -3,16 +3,18 @@
 A trial is some walks, the words on the graph's nodes, and perhaps an intervention on the model.
 """
 
-from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from attention_spectra.core.arrays import Floats
+from attention_spectra.core.head_choice import matched_heads, top_heads
 from attention_spectra.core.interventions import (
     AblateHeads,
     AblateTopHeads,
+    EditStates,
     Head,
     Intervention,
     RemoveModes,
@@ -26,11 +28,10 @@ from attention_spectra.core.windows import spaced_layers
 from attention_spectra.graphs.graph import Graph
 from attention_spectra.graphs.trials import NO_SAMPLE
 from attention_spectra.graphs.walks import random_walk
-from attention_spectra.llm.ablation import matched_heads, top_heads
 from attention_spectra.llm.engine.anatomy import blocks_of
-from attention_spectra.llm.engine.batches import Request
-from attention_spectra.llm.heads import ablated, head_scores
-from attention_spectra.llm.interventions import mode_directions, without_directions
+from attention_spectra.llm.engine.batches import Change, Request
+from attention_spectra.llm.heads import ablating, head_counts, head_scores
+from attention_spectra.llm.interventions import editing_states, mode_directions, without_directions
 from attention_spectra.llm.probe import run_request
 from attention_spectra.llm.text.tokenisation import tokenise
 
@@ -46,9 +47,10 @@ class TrialRunner:
     _word_means: dict[tuple[Any, ...], Floats] = field(default_factory=dict)  # by walk and layer
 
     def run(self, graph: Graph, trial: Trial) -> Record:
-        request = self._request(graph, trial)
-        with self._hooks(trial.intervention, request):
-            record = run_request(self.model, request, self.batch_size, progress=False)
+        request = intact = self._request(graph, trial)
+        for part in trial.intervention.parts if trial.intervention else ():
+            request = self._with_intervention(part, request, intact)
+        record = run_request(self.model, request, self.batch_size, progress=False)
         return record if trial.full_width else record.compact()
 
     def _request(self, graph: Graph, trial: Trial) -> Request:
@@ -56,7 +58,7 @@ class TrialRunner:
         sample_layers = np.arange(blocks + 1) if trial.sample_every_layer else spaced_layers(blocks)
         # The diagnostics of each block need one walk, several windows and no intervention.
         follows_one_walk = len(trial.walks) == 1 and len(trial.windows) > 1
-        request = Request(
+        return Request(
             graph=replace(graph, words=trial.words),
             walks=trial.walks,
             tokenisation=tokenise(self.tokenizer, trial.words, Prompt(**trial.prompt or {})),
@@ -66,29 +68,31 @@ class TrialRunner:
             attention=intervention is None,
             inspect=intervention is None and follows_one_walk,
         )
-        if isinstance(intervention, SubstituteAttention):
-            shares = dict(enumerate(np.array(intervention.shares), intervention.first_block))
-            return replace(request, substituted=shares, neighbours=intervention.neighbours)
-        return request
 
-    def _hooks(
-        self, intervention: Intervention | None, request: Request
-    ) -> AbstractContextManager[None]:
-        """The context in which the model is changed as the intervention says."""
+    def _with_intervention(self, part: Intervention, request: Request, intact: Request) -> Request:
+        if isinstance(part, SubstituteAttention):
+            shares = dict(enumerate(np.array(part.shares), part.first_block))
+            return replace(request, substituted=shares, neighbours=part.neighbours)
+        return replace(request, changes=[*request.changes, self._change(part, intact)])
+
+    def _change(self, part: Intervention, intact: Request) -> Change:
+        model = self.model
         # Attention sinks form on the opening tokens, so no mean must replace their states.
-        opening = max(OPENING_TOKENS, min(map(len, request.tokenisation.starts)) - 1)
-        match intervention:
+        opening = max(OPENING_TOKENS, min(map(len, intact.tokenisation.starts)) - 1)
+        match part:
             case AblateHeads(heads, to_mean):
-                return ablated(self.model, heads, to_mean, opening)
-            case AblateTopHeads():
-                heads = self._top_heads(intervention)
-                return ablated(self.model, heads, intervention.to_mean, opening)
+                counts = head_counts(model)
+                return lambda *_: ablating(model, heads, to_mean, opening, counts)
+            case AblateTopHeads(to_mean=to_mean):
+                return self._change(AblateHeads(self._top_heads(part), to_mean), intact)
             case RemoveModes(modes, layer, seed):
-                means = self._means_on_another_walk(request, layer, seed)
-                directions = mode_directions(means, request.graph, modes, seed)
+                means = self._means_on_another_walk(intact, layer, seed)
+                directions = mode_directions(means, intact.graph, modes, seed)
                 centre = np.nanmean(means, axis=0)
-                return without_directions(self.model, layer, directions, centre, opening)
-        return nullcontext()
+                return lambda *_: without_directions(model, layer, directions, centre, opening)
+            case EditStates(layer, _, function) if function is not None:
+                return partial(editing_states, model, layer, function)
+        raise TypeError(f"{part} cannot be carried out")
 
     def _top_heads(self, ablation: AblateTopHeads) -> list[Head]:
         seed = ablation.seed

@@ -10,12 +10,14 @@ import pandas as pd
 from attention_spectra.core.arrays import Floats
 from attention_spectra.core.record import Record
 from attention_spectra.metrics.intervals import mean_interval
-from attention_spectra.metrics.measures import RANGES, SCORES, graph_distances, window_scores
+from attention_spectra.metrics.measures import RANGES, SCORES, window_scores
 from attention_spectra.metrics.subject import Subject
 
-CONTROL, BIGRAM = "previous-token control", "bigram counter"
-# One record holds both controls: the states of the first, and the predictions of the second.
-CONTROL_OF_SCORE = dict.fromkeys(SCORES, CONTROL) | {"accuracy": BIGRAM}
+CONTROL, BIGRAM, EDGE_COUNTER = "previous-token control", "bigram counter", "edge counter"
+# One record holds all three controls: the states of the first, and the others' predictions.
+CONTROL_OF_SCORE = dict.fromkeys(SCORES, CONTROL) | {"accuracy": BIGRAM, "kl": EDGE_COUNTER}
+# In the column `minus`, these stand for each score's control, and for the model left intact.
+MINUS_CONTROL, MINUS_CLEAN = "control", "clean"
 
 
 @dataclass(frozen=True)
@@ -26,14 +28,15 @@ class Entry:
     subject: Subject  # its clean walks decide the scored layers, under every condition
     records: Sequence[Record]
     controls: Sequence[Record]
+    is_imported: bool = False  # if so, it does not share the study's placements
 
 
 def _last_window_scores(
     subject: Subject, records: Sequence[Record], layers: Sequence[int]
 ) -> Floats:
-    target, hops = subject.modes.coordinates, graph_distances(subject.graph)
+    graph, target = subject.graph, subject.modes.coordinates
     pairs = zip(records, layers, strict=True)
-    return np.vstack([window_scores(record, -1, [layer], target, hops) for record, layer in pairs])
+    return np.vstack([window_scores(record, -1, [layer], graph, target) for record, layer in pairs])
 
 
 def final_scores(subject: Subject, records: Sequence[Record]) -> Floats:
@@ -85,16 +88,17 @@ def _control_rows(entries: Sequence[Entry]) -> list[dict[str, Any]]:
     subject = best_measured([entry.subject for entry in entries])
     controls = next(entry.controls for entry in entries if entry.subject is subject)
     scores, rows = control_scores(subject, controls), []
-    for control in (CONTROL, BIGRAM):
+    for control in (CONTROL, BIGRAM, EDGE_COUNTER):
         is_its_score = [CONTROL_OF_SCORE[score] == control for score in SCORES]
         rows += _rows(control, subject, np.where(is_its_score, scores, np.nan))
     return rows
 
 
-def score_table(condition: str, entries: Sequence[Entry]) -> pd.DataFrame:
+def score_table(condition: str, entries: Sequence[Entry], is_arm: bool = False) -> pd.DataFrame:
     """One condition's rows of `scores.tsv`: the subjects, the controls, then the differences.
 
-    In a row of differences, `minus` names the subject that is subtracted, placement by placement.
+    In a row of differences, `minus` names what is subtracted, placement by placement: the first
+    subject, the control, or for an arm the same model without the intervention.
     """
     scores = [final_scores(entry.subject, entry.records) for entry in entries]
     rows = []
@@ -102,9 +106,16 @@ def score_table(condition: str, entries: Sequence[Entry]) -> pd.DataFrame:
         commonest_layer = float(np.bincount(entry.subject.layers).argmax())
         rows += _rows(entry.name, entry.subject, values, commonest_layer)
     rows += _control_rows(entries)
-    # Imported states, which alone have no shuffled walks, do not share the study's placements.
-    paired = [index for index, entry in enumerate(entries) if entry.subject.shuffled]
+    paired = [index for index, entry in enumerate(entries) if not entry.is_imported]
     for index in paired[1:]:
         entry, differences = entries[index], scores[index] - scores[paired[0]]
         rows += _rows(entry.name, entry.subject, differences, minus=entries[paired[0]].name)
+    for entry, values in zip(entries, scores, strict=True):
+        name, subject = entry.name, entry.subject
+        if is_arm:
+            rows += _rows(
+                name, subject, values - final_scores(subject, subject.clean), minus=MINUS_CLEAN
+            )
+        differences = values - control_scores(subject, entry.controls)
+        rows += _rows(name, subject, differences, minus=MINUS_CONTROL)
     return pd.DataFrame(rows).assign(condition=condition)

@@ -1,7 +1,8 @@
-"""The four scores of a record, and `measures.tsv`, which lists them by layer and context."""
+"""The five scores of a record, and `measures.tsv`, which lists them by layer and context."""
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -14,20 +15,22 @@ from attention_spectra.core.record import Record
 from attention_spectra.core.tsv import read_table
 from attention_spectra.graphs.graph import Graph
 from attention_spectra.metrics.alignment import TIE, present_words, subspace_alignment
-from attention_spectra.metrics.intervals import SHARE, SIGNED_SHARE
+from attention_spectra.metrics.intervals import POSITIVE, SHARE, SIGNED_SHARE
 from attention_spectra.metrics.own_words import own_word_states
-from attention_spectra.metrics.predictions import window_accuracy
+from attention_spectra.metrics.predictions import window_accuracy, window_kl
 
 RANGES = {
     "alignment": SHARE,
     "own_word_alignment": SHARE,
     "distance_correlation": SIGNED_SHARE,
     "accuracy": SHARE,
+    "kl": POSITIVE,
 }
 SCORES = list(RANGES)
 COLUMNS = ["subject", "graph", "condition", "placement", "layer", "context", *SCORES]
 
 
+@lru_cache(maxsize=1)
 def graph_distances(graph: Graph) -> Floats:
     """The fewest edges between each pair of nodes, ignoring directions and weights."""
     return np.asarray(shortest_path(graph.flow > 0, unweighted=True))
@@ -44,17 +47,20 @@ def distance_correlation(means: Floats, hops: Floats) -> float:
 
 
 def window_scores(
-    record: Record, window: int, layers: Iterable[int], target: Floats, hops: Floats
+    record: Record, window: int, layers: Iterable[int], graph: Graph, target: Floats
 ) -> list[list[float]]:
     """The `SCORES` of one window, for each of `layers`. A score that does not exist is NaN."""
     own_words = None if record.own_means is None else own_word_states(record, window, target)
     accuracy = math.nan if record.neighbour_probability is None else window_accuracy(record)[window]
+    kl = math.nan if record.word_log_probabilities is None else window_kl(record, graph, window)
+    hops = graph_distances(graph)
     return [
         [
             subspace_alignment(record.word_means[layer, window], target),
             math.nan if own_words is None else subspace_alignment(own_words[layer], target),
             distance_correlation(record.word_means[layer, window], hops),
             accuracy,
+            kl,
         ]
         for layer in layers
     ]
@@ -67,12 +73,12 @@ def measures_table(
 
     `records` maps each condition to its records, one for each placement.
     """
-    hops, rows = graph_distances(graph), []
+    rows = []
     for condition, placements in records.items():
         for placement, record in enumerate(placements):
             layers, windows = record.word_means.shape[:2]
             scores = [
-                window_scores(record, window, range(layers), target, hops)
+                window_scores(record, window, range(layers), graph, target)
                 for window in range(windows)
             ]
             for layer, window in np.ndindex(layers, windows):

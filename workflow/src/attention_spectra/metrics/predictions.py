@@ -1,10 +1,11 @@
-"""Scores a model's next-word predictions: their accuracy, and their errors on a noisy walk."""
+"""Scores a model's next-word predictions: accuracy, KL divergence, and errors on a noisy walk."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy.special import rel_entr, softmax
 
 from attention_spectra.core.arrays import Bools, Floats, Ints
 from attention_spectra.core.record import Record
@@ -42,6 +43,32 @@ def window_accuracy(record: Record) -> Floats:
     """The mean probability on the current word's neighbours, in each window."""
     probability = record.measured("neighbour_probability")
     return np.array([probability[:, start:stop].mean() for start, stop in record.windows])
+
+
+def next_node_probabilities(graph: Graph, walk: Ints) -> Floats:
+    """The true (position, node) probabilities of each position's next step."""
+    rows = graph.transitions[walk]
+    if graph.kind == "non-backtracking":
+        onward = rows.copy()
+        onward[np.arange(1, len(walk)), walk[:-1]] = 0
+        can_go_on = onward.any(axis=1)  # at a dead end, the walk turns back
+        rows[can_go_on] = onward[can_go_on] / onward[can_go_on].sum(axis=1, keepdims=True)
+    return rows
+
+
+def window_kl(record: Record, graph: Graph, window: int) -> float:
+    """KL(true next step ‖ prediction) in nats, as a mean over one window's positions.
+
+    The prediction is the record's, scaled to sum to 1 over the graph's words.
+    """
+    start, stop = record.windows[window]
+    earlier = max(start - 1, 0)  # a non-backtracking walk remembers one step
+    divergences = []
+    for walk, logs in zip(record.walks, record.measured("word_log_probabilities"), strict=True):
+        true = next_node_probabilities(graph, walk[earlier:stop])[start - earlier :]
+        predicted = softmax(logs[start:stop].astype(np.float64), axis=1)
+        divergences.append(rel_entr(true, predicted).sum(axis=1))
+    return float(np.mean(divergences))
 
 
 def chance_accuracy(graph: Graph) -> float:

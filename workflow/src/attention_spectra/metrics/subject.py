@@ -70,8 +70,8 @@ class Subject:
     shuffled: list[Record] = field(default_factory=list)  # empty for imported states
     control: list[Record] = field(default_factory=list)
     label_nodes: bool = False  # whether figures show node names instead of the words read
-    # Only imported states and walks from the user's file set the rest.
     fixed_layer: int | None = None
+    # Only imported states and walks from the user's file set the rest.
     shared_placement: bool = False  # whether all records have the same words on the same nodes
     held_out: list[Record] = field(default_factory=list)  # a single walk's earlier positions
 

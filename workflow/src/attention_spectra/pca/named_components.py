@@ -1,4 +1,4 @@
-"""A table's principal components, under its own names."""
+"""Finds a table's principal components, and keeps the names of its rows and columns with them."""
 
 import numpy as np
 import pandas as pd
@@ -8,10 +8,13 @@ from attention_spectra.pca.results import Arrays
 
 
 def named_components(table: pd.DataFrame, count: int) -> Arrays:
-    """At most `count` of them: a small table has fewer."""
-    found = attention_pca(table, min(count, *table.shape))
+    """Up to `count` components. Further levels of the table's index are the rows' labels."""
+    pca = attention_pca(table, min(count, *table.shape))
+    names, *labels = (table.index.get_level_values(k) for k in range(table.index.nlevels))
+    headings = np.array([level.name for level in labels], dtype=str)
     return {
-        "columns": (np.array(table.columns, dtype=str), found.mean, found.components),
-        "rows": (np.array(table.index, dtype=str), found.transform(table)),
-        "variances": (found.variances, found.explained),
+        "columns": (np.array(table.columns, dtype=str), pca.mean, pca.components),
+        "rows": (np.array(names, dtype=str), pca.transform(table)),
+        "labels": (headings, *(np.array(level, dtype=str) for level in labels)),
+        "variances": (pca.variances, pca.explained),
     }

@@ -26,6 +26,11 @@ def lay_out_with_letters(figure: Figure) -> None:
     figure.set_layout_engine(None)  # so that PNG and PDF share this layout, computed only once
 
 
+def panels_by_letter(figure: Figure) -> dict[str, Axes]:
+    """The panels, by the letters that `lay_out_with_letters` is going to give them."""
+    return {_letter(index): axes for index, axes in enumerate(_panels_in_reading_order(figure))}
+
+
 def _panels_in_reading_order(figure: Figure) -> list[Axes]:
     """Return the axes that show data. Colour bars are left out, and twin axes count once."""
     axes_by_position: dict[tuple[int, float, float], Axes] = {}

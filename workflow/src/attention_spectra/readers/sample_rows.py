@@ -81,8 +81,18 @@ def samples_from_sheet(
     _notify_left_out(layout, unread)
 
     table = np.frombuffer(values).reshape(-1, len(chosen))
-    row_names = next((cells for cells in labels.values() if len(set(cells)) == len(cells)), None)
-    return pd.DataFrame(table, row_names or row_numbers(len(table)), list(chosen.values()))
+    return pd.DataFrame(table, _row_index(labels, layout, len(table)), list(chosen.values()))
+
+
+def _row_index(labels: dict[int, list[str]], layout: _Layout, count: int) -> pd.Index:
+    """The rows' names. Each column of labels that repeat, such as species, is a further level."""
+    unique = [cells for cells in labels.values() if len(set(cells)) == count]
+    names = unique[0] if unique else row_numbers(count)
+    groups = {k: cells for k, cells in labels.items() if len(set(cells)) < count}
+    if not groups:
+        return pd.Index(names)
+    headings = [layout.headings[k] or f"column {k + 1}" for k in groups]
+    return pd.MultiIndex.from_arrays([names, *groups.values()], names=[None, *headings])
 
 
 def row_numbers(count: int) -> list[str]:

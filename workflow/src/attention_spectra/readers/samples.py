@@ -58,7 +58,8 @@ def read_samples(
 ) -> pd.DataFrame:
     """Do what `load_samples` does, but return a data frame with the names of columns and rows.
 
-    Columns and rows that have no names are numbered from "1".
+    Columns and rows that have no names are numbered from "1". Columns of labels that repeat, such
+    as species, are further levels of the index.
     """
     if missing not in ("refuse", "drop"):
         raise InputError(f"`missing` is {missing!r}: give 'refuse' or 'drop'")
@@ -112,7 +113,7 @@ def _samples_from_npy(content: bytes, requested: list[str], allow_missing: bool)
 
 def _prepare(table: pd.DataFrame, standardise: bool) -> pd.DataFrame:
     """Drop the rows with NaN, check that the rest has principal components, and standardise it."""
-    incomplete = list(table.index[table.isna().any(axis=1)])
+    incomplete = list(table.index.get_level_values(0)[table.isna().any(axis=1)])
     if incomplete:
         notify(
             f"dropped {len(incomplete)} of {len(table)} rows that lack a value: "

@@ -4,11 +4,11 @@ import hashlib
 import math
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from attention_spectra.plots.latex import latex_text
 from attention_spectra.report.numbers import three_digits
-from attention_spectra.report.rows import NUMERIC_COLUMNS, Row
+from attention_spectra.report.rows import NUMERIC_COLUMNS, USER_STUDY, Row
 
 PREAMBLE = r"""% Written by Attention Spectra. \input this file, then write for example
 %   \claimmeasured{CLAIM}{SUBJECT} \claiminterval{CLAIM}{SUBJECT} \claimverdict{CLAIM}{SUBJECT}
@@ -30,35 +30,57 @@ PREAMBLE = r"""% Written by Attention Spectra. \input this file, then write for 
 
 def latex_macros(rows: Sequence[Row]) -> str:
     """Return the text of `claims.tex`, which defines a macro for each field of each verdict."""
-    keys = subject_keys(row.subject for row in rows)
+    keys = _distinct((_stable_subject(row) for row in rows), _key)
+    released_keys = _distinct((row.subject for row in rows), _released_key)
     lines = [PREAMBLE]
     for row in rows:
-        key = keys[row.subject]
         fields = {name: _latex_number(getattr(row, name)) for name in NUMERIC_COLUMNS}
         fields["replicates"] = str(row.replicates)
         fields["note"] = latex_text(row.note)
         fields["verdict"] = row.verdict
+        key, released = keys[_stable_subject(row)], released_keys[row.subject]
         lines.append(f"% {{{row.claim}}}{{{key}}}")  # the two arguments, for the user to copy
-        for name, text in fields.items():
-            macro = f"claim/{row.claim}/{key}/{name}"
-            lines.append(rf"\expandafter\def\csname {macro}\endcsname{{{text}}}")
+        for each in [key] if released in keys.values() else [key, released]:
+            for name, text in fields.items():
+                macro = f"claim/{row.claim}/{each}/{name}"
+                lines.append(rf"\expandafter\def\csname {macro}\endcsname{{{text}}}")
     return "\n".join(lines) + "\n"
 
 
-def subject_keys(subjects: Iterable[str]) -> dict[str, str]:
-    """Map each subject to a key of letters, digits, dots and hyphens, for use in a macro's name.
+def _stable_subject(row: Row) -> str:
+    """The row's subject. Where its title counts the run's models, the finding stands for that."""
+    if row.study == USER_STUDY or row.finding == "model_scaling":
+        return f"{row.finding}: {row.case}"
+    return row.subject
 
-    If a key would be empty, or is taken by an earlier subject, a hash of the subject is appended.
-    """
+
+def _key(subject: str) -> str:
+    """The subject as it can stand in a macro's name. If that loses a name, a hash is appended."""
+    key = re.sub(r"[^A-Za-z0-9.@_/]+", "-", _in_ascii(subject)).strip("-")
+    return key if subject.replace("ε", "").isascii() and key else _with_hash(key, subject)
+
+
+def _released_key(subject: str) -> str:
+    """The key that releases 0.1 and 0.2 gave, under which the macros are defined too."""
+    key = re.sub(r"[^A-Za-z0-9.]+", "-", _in_ascii(subject)).strip("-")
+    return key or _with_hash(key, subject)
+
+
+def _distinct(subjects: Iterable[str], key_of: Callable[[str], str]) -> dict[str, str]:
+    """Each subject's key, with a hash appended if an earlier subject has taken it."""
     keys: dict[str, str] = {}
     for subject in dict.fromkeys(subjects):
-        in_ascii = unicodedata.normalize("NFKD", subject).encode("ascii", "ignore").decode()
-        key = re.sub(r"[^A-Za-z0-9.]+", "-", in_ascii).strip("-")
-        if not key or key in keys.values():
-            suffix = hashlib.sha256(subject.encode()).hexdigest()[:6]
-            key = f"{key or 'subject'}-{suffix}"
-        keys[subject] = key
+        key = key_of(subject)
+        keys[subject] = _with_hash(key, subject) if key in keys.values() else key
     return keys
+
+
+def _in_ascii(text: str) -> str:
+    return unicodedata.normalize("NFKD", text).encode("ascii", "ignore").decode()
+
+
+def _with_hash(key: str, subject: str) -> str:
+    return f"{key or 'subject'}-{hashlib.sha256(subject.encode()).hexdigest()[:6]}"
 
 
 def _latex_number(value: float) -> str:

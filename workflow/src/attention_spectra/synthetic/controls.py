@@ -2,13 +2,14 @@
 
 The previous-token control adds the previous word's random embedding to each word's, which is
 enough to draw the graph. The bigram counter predicts the next word from the transitions so far.
+The edge counter does so as a Bayesian would, with a probability for every word.
 """
 
 import numpy as np
 
 from attention_spectra.core.arrays import Floats, Ints
 from attention_spectra.core.pooling import Sums, windows_of
-from attention_spectra.core.record import Record
+from attention_spectra.core.record import Record, keeps_log_probabilities
 from attention_spectra.core.trial import Trial
 from attention_spectra.graphs.graph import Graph
 
@@ -32,6 +33,25 @@ def bigram_predictions(graph: Graph, walk: Ints) -> tuple[Floats, Ints]:
             probability[position] = seen[graph.steps[walk[position]]].sum() / seen.sum()
             predictions[position] = seen.argmax()
     return probability, predictions
+
+
+def edge_counter_log_probabilities(graph: Graph, walk: Ints) -> Floats:
+    """The (position, word) log-probabilities of an ideal learner that counts the edges it has seen.
+
+    They are the posterior means under a Dirichlet prior of one observation, spread over all words.
+    It knows whether the graph is directed: if not, a step also counts for the way back.
+    """
+    words = len(graph.words)
+    counts = np.full((words, words), 1 / words)
+    logs = np.empty((len(walk), words), np.float16)
+    first_step = words + 1 if len(set(walk[:words])) == words else 1  # after any opening list
+    for position, node in enumerate(walk):
+        if position >= first_step:
+            counts[walk[position - 1], node] += 1
+            if not graph.directed:
+                counts[node, walk[position - 1]] += 1
+        logs[position] = np.log(counts[node] / counts[node].sum())
+    return logs
 
 
 def echo_states(embeddings: Floats, walk: Ints, positions: Ints) -> list[Floats]:
@@ -68,6 +88,9 @@ def control_record(graph: Graph, trial: Trial, seed: int) -> Record:
             positions = np.arange(start, min(start + CHUNK, len(walk)))
             sums.add(echo_states(embeddings, walk, positions), index, start)
     probability, predictions = zip(*(bigram_predictions(graph, w) for w in walks), strict=True)
+    logs = None
+    if keeps_log_probabilities(walks, trial.words):
+        logs = np.stack([edge_counter_log_probabilities(graph, walk) for walk in walks])
     nothing = np.empty(0, dtype=np.int64)
     return Record(
         trial.words,
@@ -79,4 +102,5 @@ def control_record(graph: Graph, trial: Trial, seed: int) -> Record:
         sample_states=np.empty((0, 0, DIMENSION)),
         neighbour_probability=np.stack(probability),
         predictions=np.stack(predictions),
+        word_log_probabilities=logs,
     )

@@ -19,6 +19,7 @@ from matplotlib.figure import Figure
 
 from attention_spectra.core.arrays import Floats, Ints
 from attention_spectra.core.record import Record
+from attention_spectra.findings.extended import off_walk
 from attention_spectra.findings.sources import Findings, Settings, Source
 from attention_spectra.metrics.criteria import compared, judged, over
 from attention_spectra.metrics.curves import level, scores
@@ -45,7 +46,8 @@ from attention_spectra.plots.networks import draw_labelled_graph
 from attention_spectra.plots.theme import GREEN, ORANGE, panels
 from attention_spectra.synthetic.controls import echo_states, random_embeddings
 
-ON_WALK = 0  # the window for which the records hold single tokens' states
+design = off_walk.design
+ON_WALK = off_walk.ON_WALK  # the window for which the records hold single tokens' states
 STYLES: dict[str, Style] = {
     "head, shuffled walk": {"color": ORANGE},
     "head, control": {"color": GREEN},

@@ -19,14 +19,22 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from numpy.random import Generator
 
 from attention_spectra.core.arrays import Floats
 from attention_spectra.core.pooling import Sums, windows_of
 from attention_spectra.core.record import Record
 from attention_spectra.core.trial import Trial
+from attention_spectra.findings.designs import Conditions, Walks
+from attention_spectra.findings.extended._walks import (
+    appended_nodes,
+    seed_for,
+    walk_and_appended_windows,
+)
 from attention_spectra.findings.sources import Findings, Settings, Source
 from attention_spectra.graphs.chains import row_shares
 from attention_spectra.graphs.graph import Graph
+from attention_spectra.graphs.walks import random_walk
 from attention_spectra.metrics.alignment import present_words
 from attention_spectra.metrics.arrows import SIDES, attention_by_side
 from attention_spectra.metrics.criteria import Condition, compared, judged, over, under
@@ -59,6 +67,17 @@ CHANCE = 0.5  # the likeness of unrelated words
 MARGIN = 0.1  # a smaller difference in likeness counts as none
 DETECTED = 0.75  # a planted side must score above this, and any other below it
 MARKERS = {"predecessors": "o", "successors": "s"}
+
+
+def design(graph: Graph, placement: int, _rng: Generator, settings: Settings) -> Conditions:
+    """A walk followed by words in random order. It has no opening list, which has a direction."""
+    nodes, length = len(graph.words), settings["length"]
+    seed = seed_for("one way", graph, placement, settings)
+    appended = appended_nodes(nodes, length, seed)
+    walk_length = length - len(appended)
+    walk = random_walk(graph, nodes + walk_length, seed)[nodes:]
+    windows = walk_and_appended_windows(graph, walk_length, length)
+    return {"clean": Walks(np.append(walk, appended), windows)}
 
 
 def _share_larger(values: Floats, others: Floats) -> float:

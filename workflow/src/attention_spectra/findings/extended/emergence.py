@@ -13,10 +13,15 @@ words, which raises the null. Bands are 95% intervals over word placements.
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
+from numpy.random import Generator
 
 from attention_spectra.core.arrays import Floats, Ints
 from attention_spectra.core.record import Record
+from attention_spectra.findings.designs import Conditions, Walks
+from attention_spectra.findings.extended._walks import seed_for, walk_count
 from attention_spectra.findings.sources import Findings, Settings, Source
+from attention_spectra.graphs.graph import Graph
+from attention_spectra.graphs.walks import walk_from
 from attention_spectra.metrics.criteria import compared, judged, over, under
 from attention_spectra.metrics.curves import curve, level
 from attention_spectra.metrics.energy import relative_energy
@@ -44,6 +49,22 @@ STYLES: dict[str, Style] = {
     "seen once": {"color": INK, "linestyle": "--", "linewidth": 0.8},
     "seen twice": {"color": PURPLE, "linestyle": "--", "linewidth": 0.8},
 }
+WINDOWS = 12
+
+
+def design(graph: Graph, placement: int, _rng: Generator, settings: Settings) -> Conditions:
+    """The walks of Park et al.: no opening list, and each from another start.
+
+    `settings` has the number of `walks` (or "all"), the width of a `window`, and `pairs`, which
+    replaces each walk by a series of independent edges.
+    """
+    length = settings["length"]
+    rng = np.random.default_rng(seed_for("pooled", graph, placement, settings))
+    starts = rng.permutation(len(graph.words))[: walk_count(graph, settings)]
+    walks = walk_from(graph, starts, length, settings["pairs"], rng)
+    stops = np.unique(np.geomspace(length, min(10, length), WINDOWS).round().astype(np.int64))
+    windows = np.column_stack([np.maximum(stops - settings["window"], 0), stops])
+    return {"clean": Walks(walks, windows)}
 
 
 def seen_once(words: int, length: Ints) -> Floats:

@@ -34,6 +34,7 @@ from attention_spectra.plots.lines import Style, draw_lines, layer_axis, shared_
 from attention_spectra.plots.theme import NULL, THEORY, UNMEASURED, panels
 
 NEEDS = ("attention", "budget")
+CONDITIONS = ["clean", "shuffled"]
 # The series that are drawn as heat maps.
 TITLES = {"model": "Measured", "predicted": "Predicted by the paper's attention"}
 # The measured strength must be between these multiples of the predicted.

@@ -10,15 +10,24 @@ the random heads come from any block. The measures are from the last window, at 
 scored layer. Bars are 95% intervals over word placements, and are set slightly apart.
 """
 
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from numpy.random import Generator
 
 from attention_spectra.core.errors import LacksMeasure
+from attention_spectra.core.head_choice import matched_heads, top_heads
+from attention_spectra.core.interventions import AblateHeads, AblateTopHeads, Intervention
+from attention_spectra.core.record import Record
+from attention_spectra.core.seeds import derive_seed
+from attention_spectra.findings.designs import Conditions, Walks
 from attention_spectra.findings.sources import Findings, Settings, Source
+from attention_spectra.graphs.graph import Graph
 from attention_spectra.metrics.criteria import compared, judged, over
 from attention_spectra.metrics.curves import REPLICATES, dotted, level
 from attention_spectra.metrics.geometry import own_word_null
@@ -65,6 +74,53 @@ STYLES: dict[str, Style] = {
     "matched to B-type": {"color": RED, "marker": "^", "markerfacecolor": "white"},
     "random heads": {"color": PURPLE, "marker": "x"},
 }
+CONDITIONS = ["clean"]
+
+
+def design(_graph: Graph, placement: int, _rng: Generator, settings: Settings) -> Conditions:
+    """The clean walk again, under each of the `ablations`."""
+    intact = settings["intact"].subject.clean
+    clean = intact[placement]
+    return {
+        condition: Walks(clean.walks, clean.windows, ablation)
+        for condition, ablation in ablations(intact, placement, settings)
+    }
+
+
+def ablations(
+    intact: Sequence[Record], placement: int, settings: Settings
+) -> Iterator[tuple[str, Intervention]]:
+    """Ablate the top induction, previous-token and neighbour heads, and random ones as controls.
+
+    Neighbour heads are ranked on the other placements' `intact` records. A count beyond the heads
+    that were measured, as in a hybrid model, is left out.
+    """
+    if intact[0].source.keys() & {"no_attention", "no_ablation"}:
+        return
+    others = [record for index, record in enumerate(intact) if index != placement] or intact
+    on_neighbours = np.array([record.attention_share for record in others]).mean(axis=0)[..., 1]
+    is_measured = ~np.isnan(on_neighbours)
+    heads, to_mean = int(is_measured.sum()), settings["ablation"] == "mean"
+    control_seed = derive_seed(settings["seed"], "random heads", placement)
+    score_seed = derive_seed(settings["seed"], "head scores")
+    by_share = [max(1, round(share * heads)) for share in settings["ablated_shares"]]
+    for count in sorted(
+        {count for count in settings["ablated_heads"] or by_share if count <= heads}
+    ):
+        for score in ("induction", "previous_token"):
+            top = AblateTopHeads(score, count, score_seed, to_mean)
+            yield f"{score}-{count}", top
+            if to_mean:
+                yield f"like_{score}-{count}", replace(top, matched_seed=control_seed)
+        neighbour_heads = top_heads(on_neighbours, count)
+        yield f"neighbour-{count}", AblateHeads(neighbour_heads, to_mean)
+        if to_mean:
+            matched = matched_heads(neighbour_heads, on_neighbours.shape, control_seed)
+            yield f"like_neighbour-{count}", AblateHeads(matched, to_mean)
+        else:
+            draws = np.random.default_rng(control_seed).random(on_neighbours.shape)
+            anywhere = top_heads(np.where(is_measured, draws, np.nan), count)
+            yield f"random-{count}", AblateHeads(anywhere)
 
 
 def _nulls(source: Source) -> dict[str, float]:

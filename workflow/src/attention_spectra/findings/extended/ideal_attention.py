@@ -13,9 +13,13 @@ are 95% intervals over word placements, and small dots are the placements.
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
+from numpy.random import Generator
 
 from attention_spectra.core.errors import LacksMeasure
+from attention_spectra.core.interventions import SubstituteAttention
+from attention_spectra.findings.designs import Conditions, Walks
 from attention_spectra.findings.sources import Findings, Settings, Source
+from attention_spectra.graphs.graph import Graph
 from attention_spectra.metrics.criteria import compared, judged, over, under
 from attention_spectra.metrics.curves import dotted, level
 from attention_spectra.metrics.geometry import own_word_null
@@ -41,6 +45,24 @@ STYLES: dict[str, Style] = {
     IDEAL: {"color": BLUE},
     NO_PREFERENCE: {"color": RED, "linestyle": ""},
 }
+CONDITIONS = ["clean"]
+
+
+def design(_graph: Graph, placement: int, _rng: Generator, settings: Settings) -> Conditions:
+    """Substitute from each quarter of the depth on, and from the middle on without neighbours."""
+    intact = settings["intact"].subject
+    clean = intact.clean[placement]
+    if "no_attention" in clean.source or intact.has_tokens_between_words:
+        return {}
+    shares = np.nan_to_num(clean.measured("attention_share")).round(4)
+
+    def substituted(first: int, neighbours: bool) -> Walks:
+        intervention = SubstituteAttention(first, shares[first:].tolist(), neighbours)
+        return Walks(clean.walks, clean.windows, intervention)
+
+    quarters = [len(shares) * quarter // 4 for quarter in range(4)]
+    ideal = {f"ideal-{first}": substituted(first, neighbours=True) for first in quarters}
+    return ideal | {f"indifferent-{quarters[2]}": substituted(quarters[2], neighbours=False)}
 
 
 def measure(sources: list[Source], _settings: Settings) -> Findings:

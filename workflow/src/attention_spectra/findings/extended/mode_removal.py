@@ -11,8 +11,13 @@ among the graph's words.
 
 import pandas as pd
 from matplotlib.figure import Figure
+from numpy.random import Generator
 
+from attention_spectra.core.interventions import RemoveModes
+from attention_spectra.core.seeds import derive_seed
+from attention_spectra.findings.designs import Conditions, Walks
 from attention_spectra.findings.sources import Findings, Settings, Source
+from attention_spectra.graphs.graph import Graph
 from attention_spectra.metrics.criteria import compared, judged, over
 from attention_spectra.metrics.curves import level, scores
 from attention_spectra.metrics.graph_claims import (
@@ -31,12 +36,24 @@ from attention_spectra.plots.lines import draw_lines, draw_scores
 from attention_spectra.plots.theme import INK, panels
 
 # The condition of the records behind each name on the x axis.
-CONDITIONS = {
+REMOVALS = {
     "intact": "clean",
     "low modes": "without_low",
     "high modes": "without_high",
     "random modes": "without_random",
 }
+CONDITIONS = ["clean"]
+
+
+def design(_graph: Graph, placement: int, _rng: Generator, settings: Settings) -> Conditions:
+    """The clean walk without some modes, at the layer that is best on the other placements."""
+    intact = settings["intact"].subject
+    clean, layer = intact.clean[placement], max(int(intact.layers[placement]), 1)
+    seed = derive_seed(settings["seed"], "modes", placement)
+    return {
+        f"without_{modes}": Walks(clean.walks, clean.windows, RemoveModes(modes, layer, seed))
+        for modes in ("low", "high", "random")
+    }
 
 
 def measure(sources: list[Source], _settings: Settings) -> Findings:
@@ -44,13 +61,13 @@ def measure(sources: list[Source], _settings: Settings) -> Findings:
     (source,) = sources
     subject, guess = source.subject, chance_accuracy(source.graph)
     accuracy, alignment = {}, {}
-    for name, condition in CONDITIONS.items():
+    for name, condition in REMOVALS.items():
         outcome = outcomes(subject, source.records(condition))
         accuracy[name], alignment[name] = outcome["accuracy"], outcome["alignment"]
     tables = [
         scores("accuracy", accuracy, SHARE),
         scores("alignment", alignment, SHARE),
-        level("guess", "null", [-1, len(CONDITIONS)], guess),
+        level("guess", "null", [-1, len(REMOVALS)], guess),
     ]
     evidence = {**accuracy, **coverage(subject.clean), **high_modes(subject.modes), "guess": guess}
     return pd.concat(tables), pd.DataFrame(evidence)

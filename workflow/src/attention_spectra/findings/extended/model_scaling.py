@@ -33,6 +33,7 @@ from attention_spectra.metrics.verdicts import Cases, Claim
 from attention_spectra.plots.lines import draw_points, draw_replicates, point_style, shared_legend
 from attention_spectra.plots.theme import NULL, literal, panels
 
+CONDITIONS = ["clean", "noisy", "shuffled"]
 MIN_MODELS = 4  # for a trend
 # The three measures, each of which has a panel.
 LABELS = {

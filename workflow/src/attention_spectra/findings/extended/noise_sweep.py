@@ -11,8 +11,14 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
+from numpy.random import Generator
 
+from attention_spectra.findings.designs import Conditions, Walks
+from attention_spectra.findings.extended._walks import seed_for
 from attention_spectra.findings.sources import Findings, Settings, Source
+from attention_spectra.graphs.coverage import context_windows
+from attention_spectra.graphs.graph import Graph
+from attention_spectra.graphs.walks import random_walk
 from attention_spectra.metrics.criteria import compared, judged
 from attention_spectra.metrics.curves import curve, dotted, level
 from attention_spectra.metrics.graph_claims import (
@@ -28,6 +34,16 @@ from attention_spectra.metrics.subject import Subject
 from attention_spectra.metrics.verdicts import Cases, Claim, cases_of
 from attention_spectra.plots.lines import draw_lines
 from attention_spectra.plots.theme import panels
+
+
+def design(graph: Graph, placement: int, _rng: Generator, settings: Settings) -> Conditions:
+    """One walk for each probability of a random jump in `settings["levels"]`."""
+    length, seed = settings["length"], seed_for("noise sweep", graph, placement, settings)
+    last_window = context_windows(length, graph)[-1:]
+    return {
+        f"noise-{noise}": Walks(random_walk(graph, length, seed, noise), last_window)
+        for noise in settings["levels"]
+    }
 
 
 def measure(sources: list[Source], settings: Settings) -> Findings:

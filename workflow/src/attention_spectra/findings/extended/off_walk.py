@@ -12,9 +12,18 @@ placements.
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
+from numpy.random import Generator
 
 from attention_spectra.core.arrays import Floats
+from attention_spectra.findings.designs import Conditions, Walks
+from attention_spectra.findings.extended._walks import (
+    appended_nodes,
+    clean_and_shuffled,
+    seed_for,
+    walk_and_appended_windows,
+)
 from attention_spectra.findings.sources import Findings, Settings, Source
+from attention_spectra.graphs.graph import Graph
 from attention_spectra.metrics.criteria import compared, judged, over
 from attention_spectra.metrics.curves import curve, level
 from attention_spectra.metrics.graph_claims import (
@@ -32,6 +41,22 @@ from attention_spectra.plots.lines import draw_lines, layer_axis, shared_legend
 from attention_spectra.plots.theme import panels
 
 ON_WALK, OFF_WALK = 0, 1  # the records' two windows
+
+
+def design(graph: Graph, placement: int, _rng: Generator, settings: Settings) -> Conditions:
+    """A walk followed by words in random order, whose previous token says nothing of the graph.
+
+    The records keep each token's state in the walk's last window, which `bridge` needs.
+    """
+    length, seed = settings["length"], seed_for("off walk", graph, placement, settings)
+    appended = appended_nodes(len(graph.words), length, seed)
+    walk_length = length - len(appended)
+    windows = walk_and_appended_windows(graph, walk_length, length)
+    tokens = np.arange(*windows[ON_WALK])
+    return {
+        condition: Walks(np.append(walk, appended), windows, token_positions=tokens)
+        for condition, walk in clean_and_shuffled(graph, walk_length, seed).items()
+    }
 
 
 def _panel_rows(source: Source, panel: str, window: int, control: Floats) -> pd.DataFrame:

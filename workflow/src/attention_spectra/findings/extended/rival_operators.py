@@ -14,11 +14,16 @@ from itertools import product
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
+from numpy.random import Generator
 
 from attention_spectra.core.arrays import Floats
 from attention_spectra.core.record import Record
+from attention_spectra.core.seeds import derive_seed
+from attention_spectra.findings.designs import Conditions, Walks
+from attention_spectra.findings.extended._walks import seed_for, walk_count
 from attention_spectra.findings.sources import Findings, Settings, Source
 from attention_spectra.graphs.graph import Graph
+from attention_spectra.graphs.walks import random_walks
 from attention_spectra.metrics.alignment import present_words
 from attention_spectra.metrics.criteria import compared, judged, over
 from attention_spectra.metrics.curves import curve
@@ -43,6 +48,13 @@ TITLES = {
 }
 MARGIN = 0.01  # of misfit; on the synthetic model, M leads by three times that or more
 OPERATORS = ["M", "walk", "adjacency", "Laplacian"]
+
+
+def design(graph: Graph, placement: int, _rng: Generator, settings: Settings) -> Conditions:
+    """`settings["walks"]` walks, averaged over their whole second half to leave little noise."""
+    length, seed = settings["length"], seed_for("second half", graph, placement, settings)
+    seeds = [derive_seed(seed, index) for index in range(walk_count(graph, settings))]
+    return {"clean": Walks(random_walks(graph, length, seeds), [(length // 2, length)])}
 
 
 def operators(graph: Graph) -> dict[str, Floats]:

@@ -17,11 +17,15 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
+from numpy.random import Generator
 from scipy.spatial.distance import pdist, squareform
 
 from attention_spectra.core.arrays import Floats, Ints
 from attention_spectra.core.record import Record
+from attention_spectra.findings.designs import Conditions, Walks
+from attention_spectra.findings.extended._walks import clean_and_shuffled, seed_for
 from attention_spectra.findings.sources import Findings, Settings, Source
+from attention_spectra.graphs.coverage import context_windows
 from attention_spectra.graphs.graph import Graph
 from attention_spectra.metrics.alignment import present_words, principal_axes
 from attention_spectra.metrics.criteria import compared, judged, over
@@ -44,6 +48,19 @@ STYLES: dict[str, Style] = {
 # The two drawings, each with the number of principal components before its pair.
 SKIPPED_COMPONENTS = {"PCs 1–2": 0, "PCs 3–4": 2}
 CLOSENESS_MARGIN = 0.05  # a smaller difference counts as none
+# The ring takes every third or every second day. With these strides, the plane of the ring's order
+# is orthogonal to the plane of the usual order.
+STRIDES = (3, 2)
+
+
+def design(graph: Graph, placement: int, _rng: Generator, settings: Settings) -> Conditions:
+    """A walk and its shuffled control, on a ring whose seven words are not in their usual order."""
+    nodes, length = len(graph.words), settings["length"]
+    first, stride = placement // 2, STRIDES[placement % 2]
+    words = [settings["words"][(first + stride * node) % nodes] for node in range(nodes)]
+    walks = clean_and_shuffled(graph, length, seed_for("reordered", graph, placement, settings))
+    last_window = context_windows(length, graph)[-1:]
+    return {name: Walks(walk, last_window, words=words) for name, walk in walks.items()}
 
 
 def circle(places: Ints) -> Floats:

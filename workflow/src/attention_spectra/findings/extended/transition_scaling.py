@@ -16,6 +16,7 @@ from matplotlib.figure import Figure
 
 from attention_spectra.core.arrays import Floats, Ints
 from attention_spectra.core.record import Record
+from attention_spectra.findings.extended import emergence
 from attention_spectra.findings.sources import Findings, Settings, Source
 from attention_spectra.metrics.criteria import compared, judged, over
 from attention_spectra.metrics.curves import REPLICATES, curve, dotted
@@ -32,6 +33,7 @@ from attention_spectra.plots.lines import (
 )
 from attention_spectra.plots.theme import BLUE, NULL, THEORY, panels, shades
 
+design = emergence.design
 BINS = 18  # of context length
 CANDIDATE_BREAKS = 60
 GAIN_RANGE = (-np.inf, 1)  # two pieces can remove all of the error, or add any amount

@@ -137,4 +137,5 @@ def attention_reflects(rows: pd.DataFrame) -> Claim:
     )
 
 
+CONDITIONS = ["clean", "shuffled"]
 CLAIMS = {"attention-nice": attention_nice, "attention-reflects": attention_reflects}

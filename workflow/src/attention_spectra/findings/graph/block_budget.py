@@ -197,4 +197,5 @@ def attention_writes_graph(rows: pd.DataFrame) -> Claim:
     return on_whole_graph(claim, rows)
 
 
+CONDITIONS = ["clean", "shuffled"]
 CLAIMS = {"attention-writes-graph": attention_writes_graph}

@@ -174,4 +174,5 @@ def theory_predicts_blocks(rows: pd.DataFrame) -> Claim:
     return on_whole_graph(claim, rows)
 
 
+CONDITIONS = ["clean", "shuffled"]
 CLAIMS = {"theory-predicts-blocks": theory_predicts_blocks}

@@ -29,7 +29,12 @@ from attention_spectra.metrics.measures import RANGES, SCORES
 from attention_spectra.plots.lines import SHARED, Style, draw_lines, point_style, shared_legend
 from attention_spectra.plots.theme import INK, panels
 
-LABELS = ["Alignment", "Own-word alignment", "Distance correlation", "Accuracy"]
+LABELS = {
+    "alignment": "Alignment",
+    "own_word_alignment": "Own-word alignment",
+    "distance_correlation": "Distance correlation",
+    "accuracy": "Accuracy",
+}
 WIDE = 30  # the ratio of steps beyond which their axis is logarithmic
 
 
@@ -57,7 +62,8 @@ def measure(sources: list[Source], settings: Settings) -> Findings:
     if all(subject.has_own_words for subject in subjects):
         nulls["own_word_alignment"] = highest_null(checkpoints, "own_means")
     curves = []
-    for index, (score, within) in enumerate(RANGES.items()):
+    for score in LABELS:
+        index, within = SCORES.index(score), RANGES[score]
         for run in dict.fromkeys(runs):
             in_run = np.array(runs) == run
             x = np.array(steps)[in_run]
@@ -77,7 +83,7 @@ def draw(table: pd.DataFrame) -> Figure:
         # The palette's third colour is skipped, because the previous-token control has it.
         styles[str(run)] = point_style(index if index < 2 else index + 1)
     first, last = table.loc[table["x"] > 0, "x"].agg(["min", "max"])
-    for axes, score, label in zip(grid, SCORES, LABELS, strict=True):
+    for axes, (score, label) in zip(grid, LABELS.items(), strict=True):
         draw_lines(axes, table, score, styles)
         if last <= WIDE * first:
             axes.xaxis.set_major_locator(MaxNLocator(4, integer=True))

@@ -103,18 +103,26 @@ def measure(sources: list[Source], _settings: Settings) -> Findings:
     return pd.concat(tables)[columns], None
 
 
-def further_tables(sources: list[Source]) -> dict[str, pd.DataFrame | str]:
-    """The scores on the clean and the noisy walks, and those on the clean walks in LaTeX."""
-    clean_entries, noisy_entries = [], []
-    for source in sources:
-        subject = source.subject
-        clean_entries.append(Entry(source.model, subject, subject.clean, subject.control))
-        if noisy := source.records("noisy"):  # only language models read noisy walks
-            noisy_entries.append(Entry(source.model, subject, noisy, source.controls("noisy")))
-    tables = [score_table("clean", clean_entries)]
-    if noisy_entries:
-        tables.append(score_table("noisy", noisy_entries))
-    return {"scores.tsv": pd.concat(tables), "comparison.tex": comparison_tex(tables[0])}
+def further_tables(sources: list[Source], settings: Settings) -> dict[str, pd.DataFrame | str]:
+    """The scores under each condition, and those on the clean walks in LaTeX."""
+    arms = list(dict.fromkeys(arm for source in sources for arm in source.arms))
+    tables = []
+    for condition in ("clean", "noisy", *arms):  # only language models have more than the first
+        entries = [
+            _entry(source, condition) for source in sources if condition in source.conditions
+        ]
+        if entries:
+            scores = score_table(condition, entries, is_arm=condition in arms)
+            tables.append(scores.assign(graph=sources[0].graph_name))
+    latex = comparison_tex(tables[0], settings["columns"])
+    return {"scores.tsv": pd.concat(tables), "comparison.tex": latex}
+
+
+def _entry(source: Source, condition: str) -> Entry:
+    subject = source.subject
+    controls = source.controls("noisy") if condition == "noisy" else subject.control
+    records = subject.clean if condition == "clean" else source.records(condition)
+    return Entry(source.model, subject, records, controls, is_imported=not source.walk_folders)
 
 
 def _draw_curves(axes: Axes, panel_rows: pd.DataFrame, colours: Mapping[str, Any]) -> None:

@@ -226,7 +226,7 @@ def measure(sources: list[Source], _settings: Settings) -> Findings:
     return pd.concat([*_drawings(source), *_curves(source, rows), *points]), rows
 
 
-def further_tables(sources: list[Source]) -> dict[str, pd.DataFrame]:
+def further_tables(sources: list[Source], _settings: Settings) -> dict[str, pd.DataFrame]:
     """The word on each node in each placement, and the data of the report's explorer."""
     subject = sources[0].subject
     words = pd.DataFrame(

@@ -84,12 +84,12 @@ def layer_table(
     )
 
 
-def further_tables(sources: list[Source]) -> dict[str, pd.DataFrame]:
+def further_tables(sources: list[Source], _settings: Settings) -> dict[str, pd.DataFrame]:
     return {"constants.tsv": read_table(sources[0].record_folders[0] / "constants.tsv")}
 
 
-def measure(sources: list[Source], _settings: Settings) -> Findings:
-    runs, constants = sources[0].long_runs(), further_tables(sources)["constants.tsv"]
+def measure(sources: list[Source], settings: Settings) -> Findings:
+    runs, constants = sources[0].long_runs(), further_tables(sources, settings)["constants.tsv"]
     # The model's filter follows the stationary law, whichever weighting the alignment uses.
     modes = spectrum(sources[0].graph)
     controls = load_traces(sources[0].record_folders, "no neighbours")

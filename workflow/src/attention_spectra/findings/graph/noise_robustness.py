@@ -116,4 +116,5 @@ def denoising(rows: pd.DataFrame) -> Claim:
     )
 
 
+CONDITIONS = ["clean", "noisy", "shuffled"]
 CLAIMS = {"denoising": denoising}

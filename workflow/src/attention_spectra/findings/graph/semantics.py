@@ -128,4 +128,5 @@ def semantics_suppressed(rows: pd.DataFrame) -> Claim:
     return on_whole_graph(claim, rows)
 
 
+CONDITIONS = ["clean", "shuffled", "alone"]
 CLAIMS = {"semantics-suppressed": semantics_suppressed}

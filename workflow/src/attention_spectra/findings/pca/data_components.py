@@ -4,14 +4,16 @@ In which directions do the rows of your table vary most? Each component is learn
 head on an infinitely long prompt, which is exact for any data. The columns are centred, and
 rescaled only if the setting standardise is on.
 
-Left: the rows' projections on the first two components, which are called their scores. Up to 30
-rows are named, and of a long table 5000 evenly spaced rows are drawn. Middle: the share of the
+Left: the rows' projections on the first two components, which are called their scores. A column of
+up to ten different labels colours them. Up to 30 rows are named, and of a long table 5000 evenly
+spaced rows are drawn. Middle: the share of the
 total variance that each component explains. Right: the weights of the ten columns that count most
 in the first two components. The files components.tsv, variances.tsv and projections.tsv have every
 number.
 """
 
 import math
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -22,19 +24,18 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 from attention_spectra.findings.sources import Findings, Settings
 from attention_spectra.pca.results import Results
 from attention_spectra.plots.labels import label_points
-from attention_spectra.plots.theme import BLUE, GREY, ORANGE, literal, panels
+from attention_spectra.plots.lines import point_style
+from attention_spectra.plots.theme import BLUE, GREY, INK, literal, panels
 
 MAX_NAMED_ROWS = 30
+MAX_GROUPS = 10  # more colours could not be told apart
 MAX_DRAWN_ROWS = 5000
 MAX_DRAWN_COLUMNS = 10
 MAX_NAME_LENGTH = 24  # characters
 
 
-def further_tables(sources: list[Results]) -> dict[str, pd.DataFrame]:
-    """Return the full results, by file name: the components, their variances and the rows' scores.
-
-    The user's names are put in cells, never in a header, so that a spreadsheet keeps them as text.
-    """
+def further_tables(sources: list[Results], _settings: Settings) -> dict[str, pd.DataFrame]:
+    """Return the full results by file name: the components, their variances and the scores."""
     (results,) = sources
     arrays = results.arrays("components")
     column_names, column_means, weights = arrays["columns"]
@@ -48,15 +49,23 @@ def further_tables(sources: list[Results]) -> dict[str, pd.DataFrame]:
         "variances.tsv": {"component": components, "variance": variances, "explained": explained},
         "projections.tsv": {"row": row_names, **scores_by_component},
     }
+    headings, *labels = arrays["labels"]
+    projections = tables["projections.tsv"]
+    for number, (heading, cells) in enumerate(zip(headings, labels, strict=True), start=1):
+        projections[f"{heading} ({number})" if heading in projections else str(heading)] = cells
     return {file: pd.DataFrame(columns) for file, columns in tables.items()}
 
 
-def measure(sources: list[Results], _settings: Settings) -> Findings:
+def measure(sources: list[Results], settings: Settings) -> Findings:
     """Select the part of the full results that is drawn. This finding makes no claim."""
-    tables = further_tables(sources)
+    tables = further_tables(sources, settings)
     drawn_columns = ["label", "PC1", "PC2"]  # a table of one column has no PC2
     weights = tables["components.tsv"].rename(columns={"column": "label"}).filter(drawn_columns)
-    scores = tables["projections.tsv"].rename(columns={"row": "label"}).filter(drawn_columns)
+    projections = tables["projections.tsv"]
+    scores = projections.filter(["row", "PC1", "PC2"]).rename(columns={"row": "label"})
+    labels = projections.iloc[:, 1 + len(tables["variances.tsv"]) :]
+    if groups := [name for name in labels if 2 <= labels[name].nunique() <= MAX_GROUPS]:
+        scores["group"] = labels[groups[0]]
     shares = tables["variances.tsv"].rename(columns={"component": "label"})
     squared_weights = np.square(weights.drop(columns="label")).sum(axis=1)
     stride = math.ceil(len(scores) / MAX_DRAWN_ROWS)
@@ -75,7 +84,9 @@ def draw(table: pd.DataFrame) -> Figure:
     _draw_scores(left, table[table["part"] == "score"], shares)
     _draw_shares(middle, shares)
     _draw_weights(right, table[table["part"] == "weight"], list(shares["label"]))
-    figure.legend(loc="outside lower right", ncols=2)
+    figure.legend(*right.get_legend_handles_labels(), loc="outside lower right", ncols=2)
+    if "group" in table:
+        figure.legend(*left.get_legend_handles_labels(), loc="outside lower left", ncols=4)
     return figure
 
 
@@ -86,7 +97,16 @@ def _draw_scores(axes: Axes, scores: pd.DataFrame, shares: pd.DataFrame) -> None
         y, ylabel = scores["PC2"].to_numpy(), titles[1]
     else:
         y, ylabel = np.linspace(0, 1, len(scores)), "Place in the table"
-    axes.scatter(scores["PC1"], y, s=9, color=BLUE, alpha=0.7, linewidths=0)
+    dots: dict[str, Any] = {"s": 9, "alpha": 0.7, "linewidths": 0}
+    if "group" in scores:
+        groups = scores["group"].fillna("no label").to_numpy()
+        for index, group in enumerate(dict.fromkeys(groups)):
+            rows = groups == group
+            # The space keeps matplotlib from hiding a label that starts with an underscore.
+            style = {"label": f" {_short_name(group)}", **point_style(index), **dots}
+            axes.scatter(scores["PC1"][rows], y[rows], **style)
+    else:
+        axes.scatter(scores["PC1"], y, color=BLUE, **dots)
     if len(scores) <= MAX_NAMED_ROWS:
         names = [_short_name(name) for name in scores["label"]]
         label_points(axes, np.column_stack([scores["PC1"], y]), names)
@@ -105,7 +125,7 @@ def _draw_shares(axes: Axes, shares: pd.DataFrame) -> None:
 def _draw_weights(axes: Axes, weights: pd.DataFrame, components: list[str]) -> None:
     """Draw each column's weight in the first two components as a pair of bars."""
     positions = np.arange(len(weights))
-    for component, shift, colour in zip(components, (-0.2, 0.2), (BLUE, ORANGE), strict=False):
+    for component, shift, colour in zip(components, (-0.2, 0.2), (INK, GREY), strict=False):
         axes.barh(positions + shift, weights[component], 0.4, color=colour, label=component)
     axes.set_yticks(positions, [_short_name(name) for name in weights["label"]])
     axes.set(title="Columns", xlabel="Weight", ylim=(len(weights) - 0.4, -0.6))

@@ -3,8 +3,8 @@
 This is where the probe's parts meet. `measures/` has what is computed from each layer and head.
 """
 
-from collections.abc import Callable
-from contextlib import nullcontext
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, ExitStack
 from dataclasses import dataclass, field
 from itertools import zip_longest
 from typing import Any
@@ -17,7 +17,7 @@ from attention_spectra.core.arrays import Floats, Ints
 from attention_spectra.core.device import device_name
 from attention_spectra.core.errors import InputError
 from attention_spectra.core.pooling import Sums, windows_of
-from attention_spectra.core.record import Record
+from attention_spectra.core.record import Record, keeps_log_probabilities
 from attention_spectra.graphs.graph import Graph
 from attention_spectra.llm.engine.anatomy import blocks_of, context_tokens, input_device
 from attention_spectra.llm.engine.attention import AttentionCall, limitations, replacing_attention
@@ -26,10 +26,13 @@ from attention_spectra.llm.engine.kernels import TokenTypes
 from attention_spectra.llm.interventions import papers_attention
 from attention_spectra.llm.measures.grouping import Pool
 from attention_spectra.llm.measures.inspection import Inspection
-from attention_spectra.llm.measures.predictions import predict, why_not_finite
+from attention_spectra.llm.measures.predictions import Predictions, predict, why_not_finite
 from attention_spectra.llm.measures.shares import Shares, node_relations
 from attention_spectra.llm.measures.sinks import TOKENS, find_sinks
 from attention_spectra.llm.text.tokenisation import Tokenisation
+
+# Given a batch's walks and the positions of their words' tokens, a context that changes the model.
+Change = Callable[[Ints, Ints], AbstractContextManager[None]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +50,7 @@ class Request:
     # For `SubstituteAttention`: the shares of each replaced block's heads, and its `neighbours`.
     substituted: dict[int, Floats] = field(default_factory=dict)
     neighbours: bool = True
+    changes: Sequence[Change] = ()  # they act on the measured pass, and not on the search for sinks
 
 
 def sinks_of(model: Any, request: Request) -> dict[int, float]:
@@ -75,7 +79,7 @@ class Measurement:
         self.sums = Sums(windows, self.blocks + 1, self.width, np.float32)
         self.samples: dict[int, Floats] = {}
         self.shares = Shares(self.blocks)
-        self.predicted: list[tuple[Floats, Ints]] = []
+        self.predicted: list[Predictions] = []
         self.inspected: dict[str, Any] = {}
 
     def run_batch(self, batch: slice) -> None:
@@ -108,8 +112,12 @@ class Measurement:
                 inspection.on_layer(tokens)
             self.on_layer(len(ids))
 
-        hooks = inspection.hooked(self.model) if inspection else nullcontext()
-        with replacing_attention(self.model, attend), hooks:
+        with ExitStack() as hooks:
+            for change in request.changes:
+                hooks.enter_context(change(request.walks[batch], word_tokens))
+            hooks.enter_context(replacing_attention(self.model, attend))
+            if inspection:
+                hooks.enter_context(inspection.hooked(self.model))
             decoded = run_decoder(self.model, ids, on_layer)
             predicted = self._predict(batch, ids, decoded)
         self.predicted.append(predicted)
@@ -129,21 +137,24 @@ class Measurement:
         nodes[:, sinks] = self.words
         return TokenTypes(nodes, node_relations(self.request.graph).to(self.device), tuple(sinks))
 
-    def _predict(self, batch: slice, ids: Tensor, decoded: Any) -> tuple[Floats, Ints]:
+    def _predict(self, batch: slice, ids: Tensor, decoded: Any) -> Predictions:
         """Score the tokens at which the model chooses the next word, after any separator."""
         tokenisation = self.request.tokenisation
         choosing = self.word_tokens[batch.start] + len(tokenisation.shared)
         choices = torch.tensor(tokenisation.choices, device=self.device)
         adjacent = torch.from_numpy(self.request.graph.steps).to(self.device)
-        # Words that begin with the same token share its probability equally.
-        credit = adjacent / (choices == choices[:, None]).sum(0)
         nodes = self._nodes_at(batch, choosing, 0)
-        probability, likeliest = predict(self.model, ids, decoded, choices, credit, nodes)
-        return probability[:, choosing], likeliest[:, choosing]
+        keep = keeps_log_probabilities(self.request.walks, tokenisation.words)
+        probability, likeliest, logs = predict(
+            self.model, ids, decoded, choices, adjacent, nodes, keep
+        )
+        chosen_logs = None if logs is None else logs[:, choosing]
+        return Predictions(probability[:, choosing], likeliest[:, choosing], chosen_logs)
 
     def record(self) -> Record:
         request, model, arrows = self.request, self.model, self.request.graph.adjacency > 0
-        probability, predictions = map(np.concatenate, zip(*self.predicted, strict=True))
+        probability = np.concatenate([batch.neighbour_probability for batch in self.predicted])
+        logs = [each for *_, each in self.predicted if each is not None]
         if not np.isfinite(probability).all():
             raise InputError(why_not_finite(model))
         shape = len(request.sample_layers), len(request.sample_positions), self.width
@@ -156,7 +167,8 @@ class Measurement:
             sample_positions=request.sample_positions,
             sample_states=samples.reshape(shape),
             neighbour_probability=probability,
-            predictions=predictions,
+            predictions=np.concatenate([batch.likeliest for batch in self.predicted]),
+            word_log_probabilities=np.concatenate(logs) if logs else None,
             source={"device": _hardware(model), "dtype": str(model.dtype).removeprefix("torch.")}
             | limitations(model),
             skipped=self.skipped,

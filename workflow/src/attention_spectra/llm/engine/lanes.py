@@ -65,6 +65,7 @@ def _suits_lanes(runner: TrialRunner, trials: Mapping[str, Trial]) -> bool:
     )
     return (
         keeps_weights
+        and not any(trial.edits for trial in trials.values())  # a user's function may keep state
         and torch.get_num_threads() > 1
         and input_device(runner.model).type == "cpu"
         and all(size.tokens <= MAX_TOKENS and size.words <= MAX_WORDS for size in sizes)

@@ -1,6 +1,6 @@
 """Scores a model's prediction of the next word, and explains an output that is not finite."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
@@ -10,28 +10,56 @@ from attention_spectra.llm.engine.cpu import softmax_in_place
 from attention_spectra.llm.engine.forward import logit_rows
 
 
-def predict(
-    model: Any, ids: Tensor, decoded: Any, word_tokens: Tensor, adjacent: Tensor, nodes: Tensor
-) -> tuple[Floats, Ints]:
-    """For each token, return the probability of a neighbour next, and the likeliest next node.
+class Predictions(NamedTuple):
+    """What the model expects after each token. The arrays begin with the axes (walk, token)."""
 
-    `word_tokens` has each word's first token, `adjacent` (node, node) the credit for predicting it
-    after a node, and `nodes` each token's node. The likeliest node is −1 if another token wins.
+    neighbour_probability: Floats
+    likeliest: Ints  # the likeliest next node, or −1 if another token wins
+    log_probabilities: Floats | None  # of each word, in half precision
+
+
+def predict(
+    model: Any,
+    ids: Tensor,
+    decoded: Any,
+    word_tokens: Tensor,
+    adjacent: Tensor,
+    nodes: Tensor,
+    keep_log_probabilities: bool,
+) -> Predictions:
+    """Score the model's next token after each of `ids`.
+
+    `word_tokens` has each word's first token, `adjacent` (node, node) says which may follow which,
+    and `nodes` has each token's node. Words with the same first token share its probability.
     """
+    sharing = (word_tokens == word_tokens[:, None]).sum(0)
+    credit = adjacent / sharing
     # Filled in place: small results left between freed logits would keep the heap from shrinking.
     probability = torch.empty(ids.numel(), dtype=torch.float32, device=ids.device)
-    prediction = torch.empty_like(ids.flatten())
+    likeliest = torch.empty_like(ids.flatten())
+    kept_rows = ids.numel() if keep_log_probabilities else 0
+    logs = torch.empty(kept_rows, len(word_tokens), dtype=torch.float16, device=ids.device)
     done = 0
     for logits in logit_rows(model, ids, decoded):
         tokens, rows = word_tokens.to(logits.device), slice(done, done + len(logits))
         done = rows.stop
         logits = logits.float()
-        best, node = logits[:, tokens].max(-1)
-        prediction[rows] = torch.where(best >= logits.amax(-1), node, -1)
-        neighbours = adjacent[nodes.flatten()[rows]].to(logits.device)
-        probability[rows] = (softmax_in_place(logits)[:, tokens] * neighbours).sum(-1)
-        del logits
-    return probability.view(ids.shape).cpu().numpy(), prediction.view(ids.shape).cpu().numpy()
+        of_words, highest = logits[:, tokens], logits.amax(-1)
+        best, node = of_words.max(-1)
+        likeliest[rows] = torch.where(best >= highest, node, -1)
+        probabilities = softmax_in_place(logits)
+        neighbours = credit[nodes.flatten()[rows]].to(logits.device)
+        probability[rows] = (probabilities[:, tokens] * neighbours).sum(-1)
+        if keep_log_probabilities:
+            # A word's probability may underflow, but that of the likeliest token cannot.
+            log_total = highest - probabilities.amax(-1).log()
+            logs[rows] = of_words - log_total[:, None] - sharing.to(logits.device).log()
+        del logits, probabilities
+    return Predictions(
+        probability.view(ids.shape).cpu().numpy(),
+        likeliest.view(ids.shape).cpu().numpy(),
+        logs.unflatten(0, ids.shape).cpu().numpy() if keep_log_probabilities else None,
+    )
 
 
 def why_not_finite(model: Any) -> str:

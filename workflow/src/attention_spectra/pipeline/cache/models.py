@@ -26,7 +26,8 @@ class StoredModel:
         # Nothing says how a model in memory has been changed, so its records must not last.
         cache = workspace.scratch if params.in_memory and workspace.scratch else workspace.cache
         older = Cache01(cache, params.identity, adopts_records=VERSION_0_1 in versions)
-        self.store = Store(cache / STORE / params.identity, versions, older)
+        temporary = (workspace.scratch or cache) / STORE / params.identity
+        self.store = Store(cache / STORE / params.identity, versions, older, temporary)
 
     def describe(self) -> ModelSource:
         """Return the model's description. A model on the hub is pinned to a commit only once."""

@@ -8,7 +8,7 @@ from attention_spectra.core.store import RECORD_FILE, STORE
 from attention_spectra.pipeline.execute.lookahead import Lookahead, has_libraries, temporary_folder
 from attention_spectra.pipeline.execute.task import Workspace
 from attention_spectra.pipeline.plan.config import load_defaults
-from attention_spectra.pipeline.plan.jobs import GRAPH_RULES, Plan
+from attention_spectra.pipeline.plan.jobs import GRAPH_RULES, WALK_RULES, Plan
 
 
 def records_in_use(plan: Plan) -> set[Path] | None:
@@ -20,6 +20,9 @@ def records_in_use(plan: Plan) -> set[Path] | None:
     for records in plan.jobs_of("records"):
         if lookahead.entry(records.input_from(*GRAPH_RULES)) is None:
             return None
+        walks = records.input_from(*WALK_RULES)
+        if walks.user_files and lookahead.model(records) and lookahead.entry(walks) is None:
+            return None  # a user's design that fails, or whose intact records are not gathered
         for lookup in lookahead.lookups(records) or ():  # walks that were never drawn have none
             if lookup.record:
                 used.add(lookup.record.file.parent)

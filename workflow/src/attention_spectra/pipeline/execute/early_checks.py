@@ -22,7 +22,7 @@ from attention_spectra.pipeline.execute.lookahead import Lookahead
 from attention_spectra.pipeline.execute.machine import Machine
 from attention_spectra.pipeline.execute.task import Workspace
 from attention_spectra.pipeline.params.pca import OnDevice
-from attention_spectra.pipeline.plan.jobs import AnyJob, Plan
+from attention_spectra.pipeline.plan.jobs import WALK_RULES, AnyJob, Plan
 from attention_spectra.pipeline.plan.keys import LIBRARY
 from attention_spectra.pipeline.plan.model_jobs import notice_absent_folders
 
@@ -54,7 +54,9 @@ def check_run(
             checks.note_read(job, read_metadata(job.path).get("read"))
     with checks.reporting():
         for job in plan.jobs.values():
-            if job in to_run or (job.user_files and not job.was_done):
+            # A design's file is checked with its finding's tables, which needs no model.
+            reads_a_file = job.user_files and job.rule not in WALK_RULES
+            if job in to_run or (reads_a_file and not job.was_done):
                 checks.check(job)
 
     is_local = not (machine.cluster or machine.conda)

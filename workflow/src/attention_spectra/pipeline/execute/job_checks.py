@@ -22,7 +22,7 @@ from attention_spectra.pipeline.params.graphs import (
     WalksParams,
 )
 from attention_spectra.pipeline.params.pca import TableParams
-from attention_spectra.pipeline.plan.jobs import GRAPH_RULES, VOCABULARY_RULES, AnyJob
+from attention_spectra.pipeline.plan.jobs import GRAPH_RULES, VOCABULARY_RULES, WALK_RULES, AnyJob
 
 if TYPE_CHECKING:
     from attention_spectra.graphs.graph import Graph
@@ -41,7 +41,9 @@ class JobChecks:
         self._notices_of_later_jobs: list[str] = []  # those jobs give them again when they run
 
     def check(self, job: AnyJob) -> None:
-        is_made = job.rule in CHEAP_RULES or isinstance(job.params, WalksParams)
+        # A design that builds on the intact records has to wait for the model.
+        is_walks = job.rule in WALK_RULES and not job.inputs_from("records")
+        is_made = job.rule in CHEAP_RULES or is_walks
         with collected_notices(show=False) as notices:
             try:
                 self.note_read(job, self._make(job) if is_made else self._inspect(job))

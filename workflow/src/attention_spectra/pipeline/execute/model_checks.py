@@ -17,8 +17,7 @@ from attention_spectra.llm.models import hub
 from attention_spectra.pipeline.execute.early_checks import ModelCheckRequest
 from attention_spectra.pipeline.execute.job_checks import JobChecks
 from attention_spectra.pipeline.execute.lookahead import Lookahead
-from attention_spectra.pipeline.params.models import HeadAblations, InterventionsParams
-from attention_spectra.pipeline.plan.jobs import WALK_RULES, AnyJob, Job
+from attention_spectra.pipeline.plan.jobs import WALK_RULES, Job
 
 
 def check_models(request: ModelCheckRequest) -> dict[str, Any]:
@@ -66,18 +65,23 @@ def _check_models_that_will_run(request: ModelCheckRequest) -> None:
         source = lookahead.model(records)
         if source is None:
             continue
-        _check_interventions(records.input_from(*WALK_RULES), source)
+        _check_ablated_heads(records.input_from(*WALK_RULES), source)
         if source not in checked:
             checked.add(source)
             _check_weights(source, request, records.params.dtype)
 
 
-def _check_interventions(walks: AnyJob, source: ModelSource) -> None:
-    match walks.params:
-        case InterventionsParams(HeadAblations() as ablations) if source.heads:
-            from attention_spectra.pipeline.execute.interventions import check_head_counts
-
-            check_head_counts(ablations, source.blocks * source.heads)
+def _check_ablated_heads(walks: Job[Any], source: ModelSource) -> None:
+    """The design of `head_ablation` would see this only after the intact model's walks."""
+    most, heads = (
+        max(walks.params.settings.get("ablated_heads") or [0]),
+        source.blocks * source.heads,
+    )
+    if most > heads > 0:
+        raise InputError(
+            f"config key `extended.ablated_heads`: the model has at most {heads} heads, "
+            f"fewer than {most}; lower it"
+        )
 
 
 def _check_weights(source: ModelSource, request: ModelCheckRequest, dtype: str) -> None:

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 
 from attention_spectra.core.model_source import ModelSource
-from attention_spectra.core.trial_size import TrialSize, load_sizes
+from attention_spectra.core.trial_size import MAX_LOG_PROBABILITIES, TrialSize, load_sizes
 from attention_spectra.llm.models.precision import checkpoint_dtype
 from attention_spectra.pipeline.execute.machine import Machine
 from attention_spectra.pipeline.execute.task import Workspace
@@ -47,7 +47,9 @@ def record_bytes(trial: TrialSize, blocks: int, width: int, heads: int = 0) -> i
     means = 2 * layers * trial.windows * trial.words * mean_width  # plain and own-word means
     sampled_layers = layers if trial.every_layer else SAMPLED_LAYERS
     states = sampled_layers * trial.samples * width
-    return 4 * (means + states) + 200 * blocks * heads + 20 * trial.walks * trial.length
+    positions = trial.walks * trial.length
+    log_probabilities = min(positions * trial.words, MAX_LOG_PROBABILITIES)
+    return 4 * (means + states) + 2 * log_probabilities + 200 * blocks * heads + 20 * positions
 
 
 def weight_bytes(model: ModelSource, dtype: str, machine: Machine) -> float:

@@ -19,6 +19,7 @@ from attention_spectra.findings.form import drawn, load_finding
 from attention_spectra.findings.sources import Source, load_source
 from attention_spectra.pipeline.plan.keys import LIBRARY
 from attention_spectra.pipeline.plan.names import did_you_mean
+from attention_spectra.plots.booktabs import DEFAULT_COLUMNS, comparison_tex
 from attention_spectra.plots.theme import finish
 
 
@@ -92,7 +93,7 @@ class Study:
     @property
     def subjects(self) -> list[str]:
         """Each is a model on a graph. Where one is asked for, the model's name is enough."""
-        return [subject.title for subject in self._subjects]
+        return list(dict.fromkeys(subject.title for subject in self._subjects))
 
     @property
     def figures(self) -> list[str]:
@@ -106,44 +107,84 @@ class Study:
         self, subject: str | None = None, condition: str = "clean", placement: int = 0
     ) -> Record:
         """A subject's record, by default the first's. The conditions are those of `measures`."""
-        source = _choose(self._subjects, subject).open()
-        files = _record_files(source)
+        # A subject is listed again for each finding that has designed conditions for it.
+        title = _choose(list({each.title: each for each in self._subjects}.values()), subject).title
+        files: dict[str, dict[str, Path]] = {}
+        for stored in self._subjects:
+            if stored.title == title:
+                files = _record_files(stored.open()) | files
         if condition not in files:
-            raise InputError(f"condition: {source.model} has only {listed(sorted(files))}")
+            raise InputError(f"condition: {title} has only {listed(sorted(files), 20)}")
         if str(placement) not in files[condition]:
             last = len(files[condition]) - 1
             raise InputError(f"placement: give a whole number from 0 to {last}")
         return load_record(files[condition][str(placement)])
 
-    def scores(self, graph: str | None = None) -> pd.DataFrame:
-        """The subjects' scores and paired differences on a graph, by default the first."""
-        return read_table(self._comparison(graph) / "scores.tsv")
-
-    def latex(self, graph: str | None = None) -> str:
-        """`scores` as a `booktabs` table."""
-        return (self._comparison(graph) / "comparison.tex").read_text(encoding="utf-8")
-
-    def plot(self, name: str, subject: str | None = None, width: float | None = None) -> Figure:
-        """One of `figures`, for a subject or a graph: by default the first that has it.
-
-        `width` is in inches. The figure shows itself in a notebook, and has `savefig`.
-        """
-        if name not in self.figures:
-            raise InputError(f"there is no figure `{name}`: {did_you_mean(name, self.figures)}")
-        if width is not None and not (isinstance(width, int | float) and 3 <= width <= 20):
-            raise InputError("width: give inches, from 3 to 20")
-        section = _choose([each for each in self._sections if name in each.findings], subject)
-        tables = section.tables()
-        table = read_table(tables / "figures" / f"{name}.tsv")
-        figure = drawn(load_finding(section.file_of(name)), table, width or "auto")
-        finish(figure, name, section.title + (tables / "remark.txt").read_text(encoding="utf-8"))
-        return figure
-
-    def _comparison(self, graph: str | None) -> Path:
+    def scores(self, graph: str | Sequence[str] | None = None) -> pd.DataFrame:
+        """The subjects' scores and paired differences on some graphs, by default on the first."""
         sections = [section for section in self._sections if "comparison" in section.findings]
         if not sections:
-            raise InputError("this run has no comparison: give two subjects, and keep its `cache/`")
-        return _choose(sections, graph).tables()
+            raise InputError("this run has no comparison: run that target, and keep its `cache/`")
+        tables = []
+        for name in [graph] if graph is None or isinstance(graph, str) else graph:
+            section = _choose(sections, name)
+            table = read_table(section.tables() / "scores.tsv")
+            # Release 0.2 wrote neither of these columns.
+            condition, on = table.get("condition", "clean"), section.params["sources"][0]["graph"]
+            tables.append(table.assign(condition=condition, graph=on))
+        return pd.concat(tables, ignore_index=True)
+
+    def latex(
+        self,
+        graph: str | Sequence[str] | None = None,
+        columns: Sequence[str] = DEFAULT_COLUMNS,
+        condition: str = "clean",
+    ) -> str:
+        """One condition's `scores` as a `booktabs` table.
+
+        `columns` are any of `context`, `layer` and the scores, in the order that they are to have.
+        """
+        scores = self.scores(graph)
+        if condition not in set(scores["condition"]):
+            raise InputError(f"condition: give one of {listed(list(scores['condition'].unique()))}")
+        return comparison_tex(scores[scores["condition"] == condition], columns)
+
+    def table(self, name: str, subject: str | None = None) -> pd.DataFrame:
+        """The table from which one of `figures` is drawn. `subject` is as for `plot`."""
+        return read_table(self._section(name, subject).tables() / "figures" / f"{name}.tsv")
+
+    def plot(
+        self,
+        name: str,
+        subject: str | None = None,
+        width: float | None = None,
+        *,
+        panel: str | None = None,
+        heading: bool = True,
+    ) -> Figure:
+        """One of `figures`. It shows itself in a notebook, and has `savefig`.
+
+        Args:
+            name: The figure's.
+            subject: A subject or a graph. By default the first that has the figure.
+            width: In inches.
+            panel: The letter of the one panel to draw.
+            heading: Whether the subject and any headings are written above it.
+        """
+        section = self._section(name, subject)
+        if width is not None and not (isinstance(width, int | float) and 3 <= width <= 20):
+            raise InputError("width: give inches, from 3 to 20")
+        finding = load_finding(section.file_of(name))
+        figure = drawn(finding, self.table(name, subject), width or "auto", panel, heading)
+        remark = (section.tables() / "remark.txt").read_text(encoding="utf-8")
+        finish(figure, name, section.title + remark if heading else "")
+        return figure
+
+    def _section(self, figure: str, subject: str | None) -> StoredSection:
+        if figure not in self.figures:
+            known = did_you_mean(figure, self.figures)
+            raise InputError(f"there is no figure `{figure}`: {known}")
+        return _choose([each for each in self._sections if figure in each.findings], subject)
 
 
 Choice = TypeVar("Choice", StoredSubject, StoredSection)
@@ -195,7 +236,7 @@ def load_run(outdir: str | Path = "results") -> Study:
             if source["graph"] and section["study"] != "extended":
                 its_entries = [entries[job] for job in source["jobs"]]
                 subject = StoredSubject(source, its_entries, params["settings"]["seed"])
-                subjects[subject.title] = subject
+                subjects[subject.title, *source["jobs"]] = subject
     tables = {name: read_table(folder / f"{name}.tsv") for name in ("measures", "claims")}
     return Study(list(subjects.values()), sections, tables.__getitem__)
 

@@ -2,7 +2,7 @@
 
 import shutil
 import weakref
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
@@ -19,7 +19,13 @@ from attention_spectra.metrics.measures import gather_measures
 from attention_spectra.pipeline.execute.fill_store import fill_store
 from attention_spectra.pipeline.execute.make import make
 from attention_spectra.pipeline.execute.results import StoredSection, StoredSubject, Study
-from attention_spectra.pipeline.execute.study_inputs import plan_graphs, plan_models, study_config
+from attention_spectra.pipeline.execute.study_inputs import (
+    checked_layer,
+    plan_arms,
+    plan_graphs,
+    plan_models,
+    study_config,
+)
 from attention_spectra.pipeline.execute.task import Workspace
 from attention_spectra.pipeline.execute.walk_file import fit_config_to_walk_file
 from attention_spectra.pipeline.plan.graph_study import GraphStudy, walk_file_jobs
@@ -31,7 +37,15 @@ from attention_spectra.pipeline.plan.summary import add_claims, add_measures
 from attention_spectra.pipeline.plan.user_findings import user_sections
 
 
-def study(models: Any, graph: Any, *, tokenizer: Any = None, **settings: Any) -> Study:
+def study(
+    models: Any,
+    graph: Any,
+    *,
+    tokenizer: Any = None,
+    arms: Mapping[str, Any] | None = None,
+    layer: int | None = None,
+    **settings: Any,
+) -> Study:
     """Run the random-walk study in this process, with its controls, nulls and verdicts.
 
     Args:
@@ -41,6 +55,10 @@ def study(models: Any, graph: Any, *, tokenizer: Any = None, **settings: Any) ->
         graph: Whatever `load_graph` takes, or a list of such graphs.
         tokenizer: For loaded models that come without one, a loaded tokenizer. For the others, a
             hub id or a folder.
+        arms: Interventions by name, from `ablate_heads` and `edit_states`. Each is a further
+            condition, in which the models read their clean walks again.
+        layer: The layer at which every condition is scored. By default each placement's is the
+            one that is best on the intact model's other placements.
         settings: The config's `seed`, `device`, `prompt` (a dict) and `findings` (your own files),
             and its keys under `walk` and `probe`, such as `length`, `placements` and `full_width`.
             With `outdir`, records are taken from and kept in the pipeline's store there. Those of
@@ -54,7 +72,7 @@ def study(models: Any, graph: Any, *, tokenizer: Any = None, **settings: Any) ->
     """
     scratch = Path(mkdtemp(prefix="attention-spectra-"))
     try:
-        results = _run_study(models, graph, tokenizer, settings, scratch)
+        results = _run_study(models, graph, tokenizer, arms or {}, layer, settings, scratch)
     except BaseException:
         shutil.rmtree(scratch)
         raise
@@ -63,7 +81,13 @@ def study(models: Any, graph: Any, *, tokenizer: Any = None, **settings: Any) ->
 
 
 def _run_study(
-    models: Any, graphs: Any, tokenizer: Any, settings: dict[str, Any], scratch: Path
+    models: Any,
+    graphs: Any,
+    tokenizer: Any,
+    arms: Mapping[str, Any],
+    layer: int | None,
+    settings: dict[str, Any],
+    scratch: Path,
 ) -> Study:
     config = study_config(settings, tokenizer, project_folder())
     outdir = Path(config["outdir"]).expanduser().resolve() if settings.get("outdir") else scratch
@@ -78,17 +102,22 @@ def _run_study(
     notice_absent_folders(plan)
     walk_files = walk_file_jobs(plan, planned_graphs)
     fit_config_to_walk_file(plan, list(walk_files.values()), workspace)
-    built_in = GraphStudy(plan, planned_models, planned_graphs, walk_files, min_compared=1).sections
-    users = list(user_sections(plan, built_in))
+    planned_arms = plan_arms(arms, in_memory, has_outdir=bool(settings.get("outdir")))
+    if layer is not None:
+        layer = checked_layer(layer, [make(model.job, workspace) for model in planned_models])
+    graph_study = GraphStudy(plan, planned_models, planned_graphs, walk_files, layer, planned_arms)
+    built_in = graph_study.sections
+    users = list(user_sections(plan, graph_study, built_in))
 
     for section in users:
         for file in section.tables.params.finding_files().values():
             load_finding(file)  # so that a fault costs no waiting
     fill_store(Passes(plan), list(plan.jobs_of("records")), workspace)
-    sources = dict.fromkeys(source for section in built_in for source in section.sources)
+    sources = dict.fromkeys(source for section in built_in + users for source in section.sources)
     subjects = [
         StoredSubject(asdict(s.params), [make(job, workspace) for job in s.jobs], config["seed"])
         for s in sources
+        if s.graph
     ]
     for section in users:  # at once, since their files may be edited later
         make(section.tables, workspace)

@@ -6,12 +6,18 @@ in `Workspace.in_memory`, under a key that is drawn at random and so is never se
 
 import os
 import secrets
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
+from numbers import Integral
 from pathlib import Path
 from typing import Any
 
-from attention_spectra.core.errors import InputError
+from attention_spectra.core.errors import InputError, notice
+from attention_spectra.core.fingerprint import NoFingerprint, fingerprint
+from attention_spectra.core.interventions import UNSTORED, as_intervention, with_fingerprints
+from attention_spectra.core.model_source import ModelSource
+from attention_spectra.findings.designs import check_condition_name
 from attention_spectra.graphs.family_names import parse_family
 from attention_spectra.graphs.nouns import NOUNS
 from attention_spectra.pipeline.params.graphs import LoadedGraphParams
@@ -19,6 +25,7 @@ from attention_spectra.pipeline.params.models import ModelParams
 from attention_spectra.pipeline.plan.checkpoints import expand_patterns, in_training_order
 from attention_spectra.pipeline.plan.config import load_defaults, resolve_config
 from attention_spectra.pipeline.plan.graph_jobs import PlannedGraph, plan_family, plan_graph_file
+from attention_spectra.pipeline.plan.graph_study import STANDARD_CONDITIONS, Arms
 from attention_spectra.pipeline.plan.jobs import Plan
 from attention_spectra.pipeline.plan.model_jobs import ModelPlanner, PlannedModel
 from attention_spectra.pipeline.plan.names import Name, did_you_mean, name_all
@@ -92,6 +99,40 @@ def plan_graphs(
         _plan_graph(plan, name, by_name[name.typed], options, in_memory)
         for name in name_all(by_name)
     ]
+
+
+def plan_arms(arms: Any, in_memory: dict[str, Any], has_outdir: bool) -> Arms | None:
+    """Check the interventions, give their functions fingerprints, and add them to `in_memory`."""
+    if not isinstance(arms, Mapping):
+        raise InputError('arms: give a dict, such as {"without 5.1": ablate_heads([(5, 1)])}')
+    if not arms:
+        return None
+
+    def fingerprint_or_random(name: str, function: Any) -> str:
+        try:
+            return fingerprint(function)
+        except NoFingerprint as error:
+            if has_outdir:
+                notice(f"the records of the arm `{name}` are not kept in `outdir`, as {error}")
+            return f"{UNSTORED}-{secrets.token_hex(8)}"
+
+    key = secrets.token_hex(8)
+    in_memory[key] = {}
+    for name, arm in arms.items():
+        check_condition_name(name)
+        if name in (*STANDARD_CONDITIONS, "alone", "control"):
+            raise InputError(f"arms: `{name}` is one of the study's own conditions; rename it")
+        fingerprint_of = partial(fingerprint_or_random, name)
+        in_memory[key][name] = with_fingerprints(as_intervention(arm), fingerprint_of)
+    return Arms(key, list(arms))
+
+
+def checked_layer(layer: Any, model_entries: Sequence[Path]) -> int:
+    """Refuse a layer that one of the models lacks."""
+    last = min(ModelSource.load(entry).blocks for entry in model_entries)
+    if not (isinstance(layer, Integral) and 0 <= int(layer) <= last):
+        raise InputError(f"layer: give a whole number from 0 to {last}, not {layer!r}")
+    return int(layer)
 
 
 def _plan_graph(

@@ -18,9 +18,16 @@ class Params:
         names = [each.name for each in fields(self) if each.metadata.get("keyed", True)]
         return {name: values[name] for name in names}
 
+    def user_files(self) -> list[str]:
+        """The user's files that the job reads. Their content enters its key."""
+        return []
+
 
 @dataclass(frozen=True)
 class FileParams(Params):
     """The parameters of a job that reads one file of the user's."""
 
     file: str = field(metadata=UNKEYED)
+
+    def user_files(self) -> list[str]:
+        return [self.file]

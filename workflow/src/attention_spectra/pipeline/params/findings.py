@@ -8,7 +8,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from attention_spectra.core.local_modules import with_local_modules
 from attention_spectra.pipeline.params.fields import UNKEYED, Params
+from attention_spectra.pipeline.params.graphs import WalksParams
 from attention_spectra.pipeline.plan.keys import LIBRARY
 
 
@@ -20,6 +22,8 @@ class SourceParams:
     graph: str
     label_nodes: bool  # whether figures show the names of the nodes
     jobs: list[str]  # the names of the input jobs that hold its results
+    layer: int | None  # to be scored, if the user has fixed one
+    arms: list[str]  # the names of further conditions on the clean walks
 
 
 @dataclass(frozen=True)
@@ -33,6 +37,31 @@ class FindingsParams(Params):
             for name, built_in in self.findings.items()
         }
 
+    def user_files(self) -> list[str]:
+        return _with_its_modules(self.file)
+
+
+@dataclass(frozen=True)
+class DesignParams(WalksParams):
+    """The walks of a finding's design."""
+
+    built_in: str | None  # the finding's file in the library
+    file: str | None = field(metadata=UNKEYED)  # or the user's
+    intact: SourceParams | None  # the standard walks and records that the design builds on
+    full_width: bool
+
+    @property
+    def finding_file(self) -> Path:
+        return LIBRARY / self.built_in if self.built_in else Path(self.file or "")
+
+    def user_files(self) -> list[str]:
+        return _with_its_modules(self.file)
+
+
+@dataclass(frozen=True)
+class ArmsParams(WalksParams):
+    key: str  # under which `Workspace.in_memory` has the interventions, by name
+
 
 @dataclass(frozen=True)
 class TablesParams(FindingsParams):
@@ -45,6 +74,8 @@ class FiguresParams(FindingsParams):
     subject: str  # the heading of the figures
     attachments: list[str]  # further tables, to be published beside them
     width: float | str
+    headings: bool
+    panels: list[str]  # to be saved by themselves too, such as "geometry.c"
 
 
 @dataclass(frozen=True)
@@ -63,6 +94,7 @@ class ClaimsSection:
 @dataclass(frozen=True)
 class ClaimsParams(Params):
     sections: list[ClaimsSection]
+    columns: list[str]  # of `comparison.tex`
 
 
 @dataclass(frozen=True)
@@ -87,3 +119,7 @@ class PageParams(Params):
     jobs: list[str]  # all that the report rests on
     edges: list[tuple[str, str]]  # which rule feeds which
     project: str = field(metadata=UNKEYED)
+
+
+def _with_its_modules(finding: str | None) -> list[str]:
+    return [str(file) for file in with_local_modules(Path(finding))] if finding else []

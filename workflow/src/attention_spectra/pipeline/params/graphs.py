@@ -49,7 +49,7 @@ class PlainVocabularyParams(Params):
 @dataclass(frozen=True)
 class WalksParams(Params):
     placements: int
-    settings: dict[str, Any]  # for the design, a function of `graphs/designs.py`
+    settings: dict[str, Any]  # for `study_trials`, or for a finding's design
 
 
 @dataclass(frozen=True)

@@ -35,36 +35,6 @@ class VocabularyParams(SharedWordsParams):
     labels: dict[str, str] = field(metadata=UNKEYED)  # names in messages, by identity
 
 
-# Each of the next three is a set of interventions, which `execute/interventions.py` spells out.
-
-
-@dataclass(frozen=True)
-class HeadAblations:
-    counts: list[int]
-    shares: list[float]  # of all heads, if there are no `counts`
-    to_mean: bool
-    seed: int
-
-
-@dataclass(frozen=True)
-class AttentionSubstitutions:
-    pass
-
-
-@dataclass(frozen=True)
-class ModeRemovals:
-    seed: int
-
-
-InterventionSet = HeadAblations | AttentionSubstitutions | ModeRemovals
-
-
-@dataclass(frozen=True)
-class InterventionsParams(Params):
-    interventions: InterventionSet
-    placements: int
-
-
 @dataclass(frozen=True)
 class RecordsParams(Params):
     versions: list[str]

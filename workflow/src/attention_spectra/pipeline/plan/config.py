@@ -73,6 +73,8 @@ def resolve_config(
     if error:
         key = ".".join(part for part in error.absolute_path if isinstance(part, str))
         raise _refusal(key, error.instance, error.schema)
+    if "clean" not in config["walk"]["conditions"]:
+        raise InputError("config key `walk.conditions`: it must list `clean`")
     return config
 
 

@@ -6,14 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from attention_spectra.graphs.family_names import require_family
-from attention_spectra.pipeline.params.graphs import WalksParams
-from attention_spectra.pipeline.params.models import (
-    AttentionSubstitutions,
-    HeadAblations,
-    InterventionSet,
-    InterventionsParams,
-    ModeRemovals,
-)
+from attention_spectra.pipeline.plan.designs import designed_source
 from attention_spectra.pipeline.plan.graph_jobs import (
     PlannedGraph,
     RequestedWords,
@@ -21,17 +14,22 @@ from attention_spectra.pipeline.plan.graph_jobs import (
     plan_graphs,
     plan_requested_words,
 )
-from attention_spectra.pipeline.plan.graph_study import GraphStudy
+from attention_spectra.pipeline.plan.graph_study import STANDARD_CONDITIONS, GraphStudy
 from attention_spectra.pipeline.plan.jobs import AnyJob, Plan
 from attention_spectra.pipeline.plan.model_jobs import ModelPlanner, PlannedModel
 from attention_spectra.pipeline.plan.names import Name, name_all
 from attention_spectra.pipeline.plan.record_jobs import (
     model_source,
-    records_job,
     standard_walks_job,
     vocabulary_job,
 )
-from attention_spectra.pipeline.plan.sections import PlannedSource, Section, add_section, title_of
+from attention_spectra.pipeline.plan.sections import (
+    PlannedSource,
+    Section,
+    add_section,
+    built_in_finding,
+    title_of,
+)
 
 WEEKDAYS = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"]
 WEEK = Name("ring-7", "ring-7", "a ring of weekdays")
@@ -39,7 +37,7 @@ WEEK = Name("ring-7", "ring-7", "a ring of weekdays")
 
 def extended_study(plan: Plan, planner: ModelPlanner, study: GraphStudy) -> Iterator[Section]:
     """Yield the experiments' sections. `study` is the random-walk study of the same run."""
-    config, seed = plan.config["extended"], plan.config["seed"]
+    config = plan.config["extended"]
     model = _plan_model(plan, planner, name_all([config["model"]])[0])
     (graph,) = plan_graphs(plan, [config["graph"]])
 
@@ -56,52 +54,45 @@ def extended_study(plan: Plan, planner: ModelPlanner, study: GraphStudy) -> Iter
         )
 
     def designed(
-        design: str, on: PlannedGraph = graph, words: Sequence[str] = (), **settings: Any
+        name: str,
+        on: PlannedGraph = graph,
+        words: Sequence[str] = (),
+        intact: PlannedSource | None = None,
+        **settings: Any,
     ) -> PlannedSource:
-        """The model on the walks of a function in `graphs/designs.py`."""
+        """The model on the walks of this finding's design, which is given the `settings`."""
         vocabulary = vocabulary_job(plan, [model], on, RequestedWords(list(words), []), "extended")
-        params = WalksParams(config["placements"], {"design": design, "seed": seed, **settings})
-        slug, inputs = f"{on.name.slug}.{design}", [on.job, vocabulary]
-        walks = plan.add("experiment_walks", slug, params, inputs, script="walks")
-        return model_source(plan, model, on, walks)
+        file, placements = built_in_finding("extended", name), config["placements"]
+        return designed_source(plan, file, model, on, vocabulary, placements, settings, intact)
 
     def pooled(on: PlannedGraph, pairs: bool = False) -> PlannedSource:
         walks, window = config["pooled_walks"], config["window"]
-        return designed("pooled", on, walks=walks, window=window, pairs=pairs)
+        return designed("emergence", on, walks=walks, window=window, pairs=pairs)
 
-    standard_walks = _standard_walks(plan, model, graph)
-    standard = model_source(plan, model, graph, standard_walks)
-
-    def intervened(name: str, interventions: InterventionSet) -> PlannedSource:
-        """The standard source, with its clean walks read again under each intervention."""
-        params = InterventionsParams(interventions, config["placements"])
-        slug, inputs = f"{graph.name.slug}.{name}", standard.jobs
-        walks = plan.add("experiment_walks", slug, params, inputs, script="intervened_walks")
-        return replace(standard, jobs=[*standard.jobs, records_job(plan, model, graph, walks)])
-
+    standard = model_source(plan, model, graph, _standard_walks(plan, model, graph))
     shapes = plan_graphs(plan, config["emergence_graphs"])
     are_rings = [_is_ring(shape) for shape in shapes]
     yield finding("emergence", list(map(pooled, shapes, are_rings)), pairs=are_rings)
     sizes = plan_graphs(plan, config["scaling_graphs"])
+    # A finding that has the design of another also shares its jobs.
     yield finding("transition_scaling", [pooled(size) for size in sizes])
-    week = designed("reordered", plan_family(plan, WEEK), WEEKDAYS)
+    week = designed("semantic_prior", plan_family(plan, WEEK), WEEKDAYS)
     yield finding("semantic_prior", [week], words=WEEKDAYS)
 
-    to_mean = config["ablation"] == "mean"
-    ablations = HeadAblations(config["ablated_heads"], config["ablated_shares"], to_mean, seed)
-    yield finding("head_ablation", [intervened("heads", ablations)])
-    yield finding("ideal_attention", [intervened("attention", AttentionSubstitutions())])
-    yield finding("mode_removal", [intervened("modes", ModeRemovals(seed))])
+    ablation = {key: config[key] for key in ("ablated_heads", "ablated_shares", "ablation")}
+    yield finding("head_ablation", [designed("head_ablation", intact=standard, **ablation)])
+    yield finding("ideal_attention", [designed("ideal_attention", intact=standard)])
+    yield finding("mode_removal", [designed("mode_removal", intact=standard)])
 
     irregular = plan_graphs(plan, config["irregular_graphs"])
-    halves = [designed("second_half", on, walks=config["pooled_walks"]) for on in irregular]
+    halves = [designed("rival_operators", on, walks=config["pooled_walks"]) for on in irregular]
     yield finding("rival_operators", halves)
     yield finding("off_walk", [designed("off_walk")])
     (directed,) = plan_graphs(plan, [config["direction_graph"]])
-    yield finding("direction", [designed("one_way", directed)])
+    yield finding("direction", [designed("direction", directed)])
     yield finding("filter_response", [standard])
     levels = sorted(set(config["noise_levels"]))
-    yield finding("noise_sweep", [designed("noisy", levels=levels)], levels=levels)
+    yield finding("noise_sweep", [designed("noise_sweep", levels=levels)], levels=levels)
     yield finding("model_scaling", list(_every_model(plan, planner, study, graph)))
     yield finding("bridge", [designed("off_walk")], head=plan.config["pca"]["tables"])
 
@@ -136,17 +127,20 @@ def _every_model(
     """Yield a source for each of the experiments' models and each of the random-walk study's.
 
     The study's models keep its walks, and so its records. They get the experiments' walks instead
-    if the study's are the user's own, or if they also belong here and the lengths differ.
+    if the study's are the user's own or lack a condition, or if they also belong here and the
+    lengths differ.
     """
     config = plan.config
     of_experiments = [config["extended"]["model"], *config["extended"]["scaling_models"]]
     studied = {model.name.typed: model for model in study.models}
     studied_graph = next((g for g in study.graphs if g.name.typed == graph.name.typed), None)
     lengths_agree = config["walk"]["length"] == config["extended"]["length"]
+    has_every_condition = set(config["walk"]["conditions"]) == set(STANDARD_CONDITIONS)
+    has_standard_walks = config["walk"]["file"] == "none" and has_every_condition
     for name in name_all([*of_experiments, *studied]):
         is_studied = name.typed in studied and (lengths_agree or name.typed not in of_experiments)
         model = studied[name.typed] if is_studied else _plan_model(plan, planner, name)
-        if not is_studied or config["walk"]["file"] != "none":
+        if not (is_studied and has_standard_walks):
             on, walks = graph, _standard_walks(plan, model, graph)
         elif studied_graph:
             on, walks = studied_graph, study.model_walks[model, studied_graph]

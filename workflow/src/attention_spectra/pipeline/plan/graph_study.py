@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from attention_spectra.core.errors import InputError
+from attention_spectra.pipeline.params.findings import ArmsParams
 from attention_spectra.pipeline.params.graphs import (
     ControlsParams,
     ImportedStatesParams,
@@ -23,12 +24,14 @@ from attention_spectra.pipeline.plan.model_jobs import PlannedModel
 from attention_spectra.pipeline.plan.names import existing_file, name_all
 from attention_spectra.pipeline.plan.record_jobs import (
     model_source,
+    records_job,
     shared_words_job,
     standard_walks_job,
     vocabulary_job,
 )
 from attention_spectra.pipeline.plan.sections import PlannedSource, Section, add_section
 
+STANDARD_CONDITIONS = ["clean", "noisy", "shuffled"]
 OF_ANY_STATES = ["geometry", "energy", "double_convergence"]
 OF_A_LANGUAGE_MODEL = [
     *OF_ANY_STATES,
@@ -56,6 +59,14 @@ class Export:
     files: list[str]
 
 
+@dataclass(frozen=True)
+class Arms:
+    """Interventions that were given to `study`. They are in `Workspace.in_memory` under `key`."""
+
+    key: str
+    names: list[str]
+
+
 def walk_file_jobs(plan: Plan, graphs: Sequence[PlannedGraph]) -> dict[PlannedGraph, AnyJob]:
     """For each graph, the job that reads the user's `walk.file`. Empty if there is no such file."""
     walk = plan.config["walk"]
@@ -72,8 +83,8 @@ def walk_file_jobs(plan: Plan, graphs: Sequence[PlannedGraph]) -> dict[PlannedGr
 class GraphStudy:
     """Adds the study's jobs to a plan, and lists its `sections` and `exports`.
 
-    `walk_files` are from `walk_file_jobs`. A graph's subjects are compared if there are at least
-    `min_compared` of them.
+    `walk_files` are from `walk_file_jobs`. The language models are scored at `fixed_layer`, if it
+    is given, and read their clean walks again under each of the `arms`.
     """
 
     def __init__(
@@ -82,12 +93,14 @@ class GraphStudy:
         models: Sequence[PlannedModel],
         graphs: Sequence[PlannedGraph],
         walk_files: dict[PlannedGraph, AnyJob],
-        min_compared: int = 2,
+        fixed_layer: int | None = None,
+        arms: Arms | None = None,
     ) -> None:
         self.plan, self.models, self.graphs = plan, models, graphs
+        self.fixed_layer, self._arms = fixed_layer, arms
         self.sections: list[Section] = []
         self.exports: list[Export] = []
-        self.model_walks: dict[tuple[PlannedModel, PlannedGraph], AnyJob] = {}
+        self.model_walks: dict[tuple[PlannedModel, PlannedGraph], Job[Any]] = {}
         self._walk_files = walk_files
         self._words = plan_requested_words(plan)
         self._subjects: dict[PlannedGraph, list[PlannedSource]] = {graph: [] for graph in graphs}
@@ -96,24 +109,48 @@ class GraphStudy:
             self._add_synthetic_model(graph)
         self._add_imported_states()
         for graph in graphs:
-            if len(self._subjects[graph]) >= min_compared:
+            if self._subjects[graph]:
                 self._add_comparison(graph)
 
+    def source_with(
+        self, model: PlannedModel, graph: PlannedGraph, conditions: Sequence[str]
+    ) -> PlannedSource:
+        """A model's records of some of the standard conditions, with the modes and the controls."""
+        vocabulary = self.model_walks[model, graph].input_from("vocabulary")
+        walks = self._model_walks(graph, vocabulary, conditions)
+        return self._completed(graph, model_source(self.plan, model, graph, walks), walks)
+
     def _add_models(self, graph: PlannedGraph) -> None:
-        settings = {"sampled": 1, "full_width": self.plan.config["probe"]["full_width"]}
         shared_words = []
         if self.plan.config["walk"]["same_words"] and len(self.models) > 1:
             shared_words.append(shared_words_job(self.plan, self.models, graph, self._words))
         for group in self._groups_with_the_same_walks():
             vocabulary = vocabulary_job(self.plan, group, graph, self._words, "walk", shared_words)
-            walks = self._walks(graph, vocabulary, settings)
+            walks = self._model_walks(graph, vocabulary, self.plan.config["walk"]["conditions"])
             self.model_walks |= {(model, graph): walks for model in group}
         for model in self.models:
             walks = self.model_walks[model, graph]
             source = model_source(self.plan, model, graph, walks)
             folder = f"walks/{graph.name.slug}/{model.name.slug}"
             self.exports.append(Export(folder, source.jobs[-1], ["walks.jsonl"]))
+            source = replace(source, layer=self.fixed_layer)
+            if self._arms:
+                params = ArmsParams(walks.params.placements, {}, self._arms.key)
+                inputs = [model.job, graph.job, walks]
+                armed = self.plan.add(
+                    "experiment_walks", walks.slug, params, inputs, script="designed_walks"
+                )
+                jobs = [*source.jobs, armed, records_job(self.plan, model, graph, armed)]
+                source = replace(source, jobs=jobs, arms=self._arms.names)
             self._add_subject(graph, model.name.slug, source, walks)
+
+    def _model_walks(
+        self, graph: PlannedGraph, vocabulary: AnyJob, conditions: Sequence[str]
+    ) -> Job[Any]:
+        settings = {"sampled": 1, "full_width": self.plan.config["probe"]["full_width"]}
+        if set(conditions) != set(STANDARD_CONDITIONS):
+            settings["conditions"] = sorted(set(conditions))
+        return self._walks(graph, vocabulary, settings)
 
     def _groups_with_the_same_walks(self) -> list[list[PlannedModel]]:
         """Each model by itself, except that a run's checkpoints go together if they share words."""
@@ -130,7 +167,7 @@ class GraphStudy:
         walks = self._walks(graph, vocabulary, {})
         texts = [
             f"{condition}.{placement}.txt"
-            for condition in ("clean", "noisy", "shuffled")
+            for condition in STANDARD_CONDITIONS
             for placement in range(walks.params.placements)
         ]
         self.exports.append(Export(f"walks/{slug}", walks, texts))
@@ -176,10 +213,10 @@ class GraphStudy:
         placements = self.plan.config["walk"]["placements"]
         return standard_walks_job(self.plan, graph, vocabulary, placements, settings, walk_file)
 
-    def _add_subject(
-        self, graph: PlannedGraph, slug: str, source: PlannedSource, walks: AnyJob | None = None
-    ) -> None:
-        """Give the subject the graph's modes and the controls on its walks, and add its section."""
+    def _completed(
+        self, graph: PlannedGraph, source: PlannedSource, walks: AnyJob | None
+    ) -> PlannedSource:
+        """The source, with the graph's modes and the controls on its walks."""
         plan = self.plan
         weighting = SpectrumParams(plan.config["walk"]["weighting"])
         jobs = [graph.job, plan.add("spectrum", graph.name.slug, weighting, [graph.job])]
@@ -187,11 +224,16 @@ class GraphStudy:
         if walks:
             seed = ControlsParams(plan.config["seed"])
             jobs.append(plan.add("controls", walks.slug, seed, [graph.job, walks]))
-        source = replace(source, jobs=jobs, label_nodes=graph.has_node_names)
+        return replace(source, jobs=jobs, label_nodes=graph.has_node_names)
+
+    def _add_subject(
+        self, graph: PlannedGraph, slug: str, source: PlannedSource, walks: AnyJob | None = None
+    ) -> None:
+        source = self._completed(graph, source, walks)
         self._subjects[graph].append(source)
         rule, findings, attachments = SUBJECT_KINDS[source.kind]
         section = add_section(
-            plan,
+            self.plan,
             rule,
             study="graph",
             title=f"{source.model} on {graph.name.label}",
@@ -215,6 +257,6 @@ class GraphStudy:
             sources=sources,
             findings=["comparison", "checkpoints"] if any(steps) else ["comparison"],
             attachments=["comparison.tex", "scores.tsv"],
-            settings={"steps": steps},
+            settings={"steps": steps, "columns": self.plan.config["figures"]["columns"]},
         )
-        self.sections.append(section)
+        self.sections.append(replace(section, on_request=len(sources) == 1))

@@ -62,9 +62,11 @@ class Job(Generic[P]):
         (job,) = self.inputs_from(*rules)
         return job
 
-    def without_ancestors(self) -> "Job[P]":
-        """A copy that knows its inputs, but not theirs. It is small enough to send to a script."""
-        return replace(self, inputs=[replace(job, inputs=()) for job in self.inputs])
+    def without_ancestors(self, generations: int = 2) -> "Job[P]":
+        """A copy that is small enough to send to a script. It knows its inputs, and theirs."""
+        if generations == 0:
+            return replace(self, inputs=())
+        return replace(self, inputs=[job.without_ancestors(generations - 1) for job in self.inputs])
 
 
 AnyJob = Job[Params]
@@ -123,16 +125,15 @@ class Plan:
     ) -> Job[SomeParams]:
         """Add a job, or return the equal one that was added before.
 
-        The job's key covers its `params`, its inputs' keys, the content of the user's file that
-        `params.file` names, and its code: the script, what that imports, and the library files
+        The job's key covers its `params`, its inputs' keys, the content of the user's files that
+        the params name, and its code: the script, what that imports, and the library files
         listed in `code`. The script is named after the rule, unless `script` is given.
         """
         inputs = list(dict.fromkeys(inputs))
         script_file = self.project / "workflow" / "scripts" / f"{script or rule}.py"
         code_files = (str(script_file), *(str(LIBRARY / name) for name in code))
         code_hash = code_digest(code_files)
-        file = getattr(params, "file", None)
-        user_files = {file: self._file_digest(file)} if file else {}
+        user_files = {file: self._file_digest(file) for file in params.user_files()}
         input_names = [job.name for job in inputs]
         key = digest([params.keyed(), input_names, list(user_files.values()), code_hash])
         name = f"{slug}-{key}"

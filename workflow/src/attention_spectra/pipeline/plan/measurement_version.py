@@ -13,10 +13,10 @@ from pathlib import Path
 from attention_spectra.core.digests import digest
 from attention_spectra.pipeline.plan.keys import LIBRARY, code_closure, source_code
 
-VERSION = "2"
-VERSION_DIGEST = "e031015bf7980602"
+VERSION = "3"
+VERSION_DIGEST = "706f62a9b4aef677"
 VERSION_0_1 = "5dbe2f3"  # stands for the records that release 0.1 kept outside the store
-EARLIER_VERSIONS = ("1", VERSION_0_1)
+EARLIER_VERSIONS = ("2", "1", VERSION_0_1)
 
 # The measuring code is `llm/` and all that it imports, but for these files. They find or
 # download things, and have no say in any number.

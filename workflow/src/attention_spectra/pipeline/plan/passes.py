@@ -2,7 +2,7 @@
 
 They put records into the store, from which the `records` jobs take them. They are in no other
 job's key, so how the forward passes are shared out among them changes no result. `ablation` is
-`probe` for walks under interventions, which are chosen from the intact records and so come later.
+`probe` for the walks of a design that builds on the intact records, and which so come later.
 """
 
 from collections import defaultdict
@@ -108,7 +108,8 @@ def _content_key(records: Records, placements: Placements) -> str:
     walks: Job[Any] = records.input_from(*WALK_RULES)
     design = walks.params.keyed() | {"placements": placements}
     model = records.input_from("model").params.identity
-    return digest([model, walks.script, design, [job.name for job in walks.inputs]])
+    files = list(walks.user_files.values())
+    return digest([model, walks.script, design, files, [job.name for job in walks.inputs]])
 
 
 def _may_download(model: ModelParams) -> bool:

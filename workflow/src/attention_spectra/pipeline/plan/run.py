@@ -22,8 +22,9 @@ from attention_spectra.pipeline.plan.names import name_all
 from attention_spectra.pipeline.plan.passes import Passes
 from attention_spectra.pipeline.plan.pca_study import pca_study
 from attention_spectra.pipeline.plan.sections import Section
-from attention_spectra.pipeline.plan.summary import SUMMARY_FILES, add_claims, add_page
+from attention_spectra.pipeline.plan.summary import add_claims, add_page, summary_files
 from attention_spectra.pipeline.plan.targets import (
+    check_panels,
     reported_sections,
     sections_for,
     study_or_finding_named,
@@ -143,8 +144,9 @@ def plan_run(
     sections = [
         *of_the_papers,
         *extended_study(plan, planner, graph_study),
-        *user_sections(plan, of_the_papers),
+        *user_sections(plan, graph_study, of_the_papers),
     ]
+    check_panels(config["figures"]["panels"], sections)
     reported = reported_sections(sections, targets)
     claims = add_claims(plan, reported)
     page = add_page(plan, reported, claims)
@@ -155,7 +157,9 @@ def plan_run(
     }
     exports = [Publication(outdir, e.folder, [e.job], e.files) for e in graph_study.exports]
     markers = tuple(publication.marker.name for publication in [*figures.values(), *exports])
-    summary = Publication(outdir, "", [claims, page], SUMMARY_FILES, current_markers=markers)
+    summary = Publication(
+        outdir, "", [claims, page], summary_files(reported), current_markers=markers
+    )
     return Run(plan, Passes(plan), figures, exports, reported, claims, page, summary)
 
 

@@ -14,7 +14,8 @@ from attention_spectra.pipeline.plan.jobs import AnyJob, Job, Plan
 from attention_spectra.pipeline.plan.keys import LIBRARY
 from attention_spectra.pipeline.plan.names import did_you_mean
 
-FIGURE_FORMATS = ("pdf", "png", "tsv")
+IMAGES = ("pdf", "png")
+FIGURE_FORMATS = (*IMAGES, "tsv")
 USER_FINDINGS = "own"  # the part of the report that shows them
 
 
@@ -27,11 +28,31 @@ class PlannedSource:
     jobs: Sequence[AnyJob]
     graph: str = ""  # empty in the PCA study
     label_nodes: bool = False
+    layer: int | None = None
+    arms: Sequence[str] = ()
 
     @property
     def params(self) -> SourceParams:
         names = [job.name for job in self.jobs]
-        return SourceParams(self.model, self.graph, self.label_nodes, names)
+        return SourceParams(
+            self.model, self.graph, self.label_nodes, names, self.layer, [*self.arms]
+        )
+
+
+@dataclass(frozen=True)
+class FindingFile:
+    """Where a finding is: in the library, or in a file of the user's."""
+
+    name: str
+    built_in: str | None = None
+    users: str | None = None
+
+    @property
+    def code(self) -> list[str]:
+        """The library files that it rests on. A user's file may import any."""
+        if self.built_in:
+            return [self.built_in]
+        return sorted(str(file.relative_to(LIBRARY)) for file in LIBRARY.rglob("*.py"))
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +63,7 @@ class Section:
     sources: Sequence[PlannedSource]
     tables: Job[TablesParams]
     drawing: Job[FiguresParams]
+    on_request: bool = False  # whether only a finding's name asks for it, and not its study's
 
     @property
     def findings(self) -> list[str]:
@@ -56,7 +78,8 @@ class Section:
     def files(self) -> list[str]:
         """The names of the files that it publishes."""
         figures = [f"{name}.{suffix}" for name in self.findings for suffix in FIGURE_FORMATS]
-        return figures + self.drawing.params.attachments
+        panels = [f"{panel}.{suffix}" for panel in self.drawing.params.panels for suffix in IMAGES]
+        return figures + panels + self.drawing.params.attachments
 
 
 @cache
@@ -83,13 +106,12 @@ def add_section(
     `attachments` are those of their further tables that are published beside the figures.
     `settings` are given to each finding's `measure`, together with the seed.
     """
-    files: dict[str, str | None]
     if user_file:
-        files = dict.fromkeys(findings)
-        code = _whole_library()  # the user's file is not searched for its imports
+        located = [FindingFile(name, users=user_file) for name in findings]
     else:
-        code = [_built_in_file(study, name) for name in findings]
-        files = dict(zip(findings, code, strict=True))
+        located = [built_in_finding(study, name) for name in findings]
+    files = {finding.name: finding.built_in for finding in located}
+    code = [file for finding in located for file in finding.code]
     slug = folder.replace("/", ".")
     tables_params = TablesParams(
         files,
@@ -99,8 +121,11 @@ def add_section(
     )
     inputs = [job for source in sources for job in source.jobs]
     tables = plan.add(rule, slug, tables_params, inputs, script="tables", code=code)
-    width = plan.config["figures"]["width"]
-    figures_params = FiguresParams(files, user_file, title, list(attachments), width)
+    look = plan.config["figures"]
+    panels = [panel for panel in look["panels"] if panel.rpartition(".")[0] in findings]
+    figures_params = FiguresParams(
+        files, user_file, title, list(attachments), look["width"], look["headings"], panels
+    )
     drawing = plan.add("figures", slug, figures_params, [tables], code=code)
     return Section(study, title, folder, sources, tables, drawing)
 
@@ -115,12 +140,8 @@ def title_of(sources: Sequence[PlannedSource]) -> str:
     return title
 
 
-def _built_in_file(study: str, finding: str) -> str:
+def built_in_finding(study: str, finding: str) -> FindingFile:
     known = built_in_findings(study)
     if finding not in known:
         raise InputError(f"the plan names the finding `{finding}`: {did_you_mean(finding, known)}")
-    return f"findings/{study}/{finding}.py"
-
-
-def _whole_library() -> list[str]:
-    return sorted(str(file.relative_to(LIBRARY)) for file in LIBRARY.rglob("*.py"))
+    return FindingFile(finding, built_in=f"findings/{study}/{finding}.py")

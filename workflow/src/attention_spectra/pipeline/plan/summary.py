@@ -27,12 +27,20 @@ PAGE_FILES = [
 _PLAIN_TEXT = re.compile(r"(?!(true|false|nan|inf|infinity)$)[a-z/][\w/.-]*", re.IGNORECASE)
 
 
+def summary_files(sections: Sequence[Section]) -> list[str]:
+    """What is published in `outdir` itself. Several graphs' comparisons also get a joint table."""
+    comparisons = [section for section in sections if "comparison" in section.findings]
+    return [*SUMMARY_FILES, "comparison.tex"] if len(comparisons) > 1 else SUMMARY_FILES
+
+
 def add_measures(plan: Plan, sections: Sequence[Section]) -> list[AnyJob]:
     """A job for the rows of `measures.tsv` of each subject of the random-walk study."""
     in_graph_study = [section for section in sections if section.study == "graph"]
     sources = dict.fromkeys(source for section in in_graph_study for source in section.sources)
     jobs: list[AnyJob] = []
     for source in sources:
+        if source.kind == "chosen":  # it has only the conditions that one user's finding wants
+            continue
         slug = source.jobs[-1].slug
         params = MeasuresParams(source.params, plan.config["seed"])
         jobs.append(plan.add("measures", slug, params, source.jobs))
@@ -43,7 +51,9 @@ def add_claims(plan: Plan, sections: Sequence[Section]) -> Job[ClaimsParams]:
     """The job that gathers `claims.tsv` and `measures.tsv`."""
     judged = [ClaimsSection(s.chapter, s.title, s.tables.name) for s in sections]
     inputs = [*(section.tables for section in sections), *add_measures(plan, sections)]
-    return plan.add("claims", "claims", ClaimsParams(judged), inputs)
+    return plan.add(
+        "claims", "claims", ClaimsParams(judged, plan.config["figures"]["columns"]), inputs
+    )
 
 
 def add_page(plan: Plan, sections: Sequence[Section], claims: AnyJob) -> Job[PageParams]:

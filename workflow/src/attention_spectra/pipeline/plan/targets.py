@@ -38,7 +38,7 @@ def sections_for(target: str, sections: Collection[Section]) -> list[Section]:
     if name is None:
         return []
     studies = STUDIES_OF_TARGET.get(name, ())
-    return [s for s in sections if s.study in studies or name in s.findings]
+    return [s for s in sections if name in s.findings or (s.study in studies and not s.on_request)]
 
 
 def reported_sections(sections: Sequence[Section], targets: Collection[str]) -> list[Section]:
@@ -68,6 +68,17 @@ def check_targets(
         if re.fullmatch(r"[\w-]+", target) and not Path(target).exists():
             known = [*STUDIES_OF_TARGET, *COMMANDS, *finding_names(sections)]
             raise InputError(f"there is no target `{target}`: {did_you_mean(target, known)}")
+
+
+def check_panels(panels: Collection[str], sections: Collection[Section]) -> None:
+    """Refuse an entry of `figures.panels` that names no figure."""
+    known = list(dict.fromkeys([*finding_names(sections), *built_in_findings()]))
+    for panel in panels:
+        if (figure := panel.rpartition(".")[0]) not in known:
+            raise InputError(
+                f"config key `figures.panels`: there is no figure `{figure}`; "
+                f"{did_you_mean(figure, known)}"
+            )
 
 
 def check_finding_names(sections: Collection[Section], rules: Collection[str]) -> None:
