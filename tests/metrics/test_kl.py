@@ -44,7 +44,7 @@ def test_kl_is_zero_for_the_true_rows_and_log_three_for_an_even_guess_on_a_ring(
 
 @pytest.mark.parametrize("kind", ["simple", "lazy", "non-backtracking"])
 def test_the_true_next_step_matches_monte_carlo(kind):
-    graph = load_graph("lollipop-4-2", kind=kind)
+    graph = load_graph("lollipop-4x2", kind=kind)
     walk = random_walk(graph, 40_000, 0)[len(graph.words) + 1 :]
     expected = next_node_probabilities(graph, walk)[1:-1]
     taken = np.eye(len(graph.words))[walk[2:]]

@@ -25,7 +25,7 @@ _PACKAGE_FOLDERS = [
         sysconfig.get_path("stdlib"),
         *site.getsitepackages(),
         site.getusersitepackages(),
-        Path(__file__).parents[1],
+        str(Path(__file__).parents[1]),
     )
 ]
 

@@ -197,7 +197,7 @@ def edit_states(layer: int, function: Callable[[Any, Any], Any]) -> Intervention
 
 def as_intervention(given: Intervention | Sequence[Intervention]) -> Intervention:
     """One intervention, from one or from a list of several."""
-    members = given if isinstance(given, list | tuple) else [given]
+    members: Sequence[Any] = given if isinstance(given, list | tuple) else [given]
     if not members or not all(isinstance(member, Intervention) for member in members):
         raise InputError(
             f"{given!r:.60} is no intervention: make one with `ablate_heads` or `edit_states`"

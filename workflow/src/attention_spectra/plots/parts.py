@@ -83,7 +83,7 @@ def _legend_entries(
         for legend in shared_legends
         for text, handle in zip(legend.get_texts(), legend.legend_handles, strict=True)
     }
-    entries = {}
+    entries: dict[str, Any] = {}
     for axes in twins:
         handles, labels = axes.get_legend_handles_labels()
         entries |= dict(zip(labels, handles, strict=True))

@@ -45,7 +45,8 @@ def _trials_of_design(job: Job[DesignParams], folders: Folders, model: ModelSour
     design = load_finding(file).design
     graph = load_graph_entry(folders[job.input_from(*GRAPH_RULES)])
     vocabulary = load(folders[job.input_from("vocabulary")] / VOCABULARY_FILE, Vocabulary)
-    settings = params.settings | {"length": vocabulary.length, "words": vocabulary.words}
+    settings: dict[str, Any] = dict(params.settings)
+    settings |= {"length": vocabulary.length, "words": vocabulary.words}
     settings |= {"blocks": model.blocks, "heads": model.heads}
     taken: set[str] = set()
     if params.intact:
