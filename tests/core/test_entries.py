@@ -64,7 +64,7 @@ def test_a_failure_leaves_nothing(tmp_path):
 )
 def test_a_record_serves_the_precision_that_it_has(tmp_path, stored, asked, found):
     nothing_older = Cache01(tmp_path, "model", adopts_records=False)
-    store = Store(tmp_path, ["1"], nothing_older)
+    store = Store(tmp_path, ["1"], nothing_older, tmp_path)
     store.save_record("key", stored, lambda file: file.touch(), {"source": {"dtype": "bfloat16"}})
     assert (replace(store, versions=["2", "1"]).record("key", asked) is not None) == found
     assert replace(store, versions=["2"]).record("key", stored) is None

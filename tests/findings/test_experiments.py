@@ -39,7 +39,7 @@ def source_of(folder, graph, design, produce, **settings):
     walks.mkdir()
     records.mkdir()
     for placement in range(4):
-        if design is study_trials:
+        if design is study_design:
             trials = design(graph, Vocabulary(graph.words, 1000), placement, settings)
         else:
             trials = trials_by(design, graph, placement, **settings)

@@ -29,9 +29,9 @@ GRID = SUBJECT.graph
 
 def clean_scores(names, subjects):
     pairs = zip(names, subjects, strict=True)
-    return score_table("clean", [Entry(name, s, s.clean, s.control) for name, s in pairs]).assign(
-        graph="grid"
-    )
+    return score_table(
+        "clean", [Entry(name, s, s.clean, s.control, name == "imported") for name, s in pairs]
+    ).assign(graph="grid")
 
 
 def with_accuracies(records, accuracies):

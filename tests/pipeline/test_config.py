@@ -87,7 +87,7 @@ def test_a_file_may_use_dotted_keys_and_the_command_line_wins(tmp_path):
 def test_the_synthetic_study_can_be_left_out_and_the_walks_stay(tmp_path):
     on, off = (plan_run({"synthetic": s, "outdir": str(tmp_path)}, PROJECT) for s in (True, "no"))
     assert on.plan.config["synthetic"] == resolve()["synthetic"]
-    assert {s.title for s in on.sections} - {s.title for s in off.sections} == {
+    assert {s.title for s in on.reported} - {s.title for s in off.reported} == {
         "All subjects on grid-4x4",
         "synthetic model on grid-4x4",
     }

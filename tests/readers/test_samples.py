@@ -248,7 +248,10 @@ def test_dropped_rows_are_counted_and_only_measurements_matter(path, caplog):
     np.save(array := path.with_suffix(".npy"), [[np.nan] * 2, *TABLE[:2], [9, np.nan], TABLE[2]])
     for file in (path, array):
         table = read_samples(file, missing="drop")
-        assert (table.to_numpy().tolist(), list(table.index)) == (TABLE, ["2", "3", "5"])
+        assert (table.to_numpy().tolist(), list(table.index.get_level_values(0))) == (
+            TABLE,
+            ["2", "3", "5"],
+        )
     assert caplog.text.count("dropped 2 of 5 rows") == 2
 
 
@@ -286,7 +289,10 @@ def test_parquet_with_nested_columns_and_a_named_index(path):
     frame = pd.DataFrame(TABLE, pd.Index([70, 20, 50], name="plant"), ["x", "y"])
     frame.assign(about=[{"a": 1}] * 3, tags=[[1, 2], [3], []]).to_parquet(path)
     table = read_samples(path)
-    assert (list(table.index), table.to_numpy().tolist()) == (["70", "20", "50"], TABLE)
+    assert (list(table.index.get_level_values(0)), table.to_numpy().tolist()) == (
+        ["70", "20", "50"],
+        TABLE,
+    )
 
 
 def test_a_data_frame_is_read_as_its_file_would_be():

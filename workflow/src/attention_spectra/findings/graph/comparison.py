@@ -33,7 +33,7 @@ from attention_spectra.metrics.comparison import (
 from attention_spectra.metrics.curves import curve, level
 from attention_spectra.metrics.intervals import SHARE
 from attention_spectra.metrics.subject import layer_alignments
-from attention_spectra.plots.booktabs import comparison_tex
+from attention_spectra.plots.booktabs import DEFAULT_COLUMNS, comparison_tex
 from attention_spectra.plots.lines import SHARED, context_axis, layer_axis, shared_legend
 from attention_spectra.plots.theme import GREEN, GREY, INK, PALETTE, band, literal, panels, shades
 
@@ -108,13 +108,12 @@ def further_tables(sources: list[Source], settings: Settings) -> dict[str, pd.Da
     arms = list(dict.fromkeys(arm for source in sources for arm in source.arms))
     tables = []
     for condition in ("clean", "noisy", *arms):  # only language models have more than the first
-        entries = [
-            _entry(source, condition) for source in sources if condition in source.conditions
-        ]
+        readers = [each for each in sources if condition in ("clean", *each.conditions)]
+        entries = [_entry(source, condition) for source in readers]
         if entries:
             scores = score_table(condition, entries, is_arm=condition in arms)
             tables.append(scores.assign(graph=sources[0].graph_name))
-    latex = comparison_tex(tables[0], settings["columns"])
+    latex = comparison_tex(tables[0], settings.get("columns", DEFAULT_COLUMNS))
     return {"scores.tsv": pd.concat(tables), "comparison.tex": latex}
 
 
