@@ -84,6 +84,8 @@ class Record:
     # (walk, position, word), in half precision: the log-probability, over the whole vocabulary,
     # that each word comes next. Release 0.2 lacks it, and see `keeps_log_probabilities`.
     word_log_probabilities: Floats | None = None
+    # Like `attention_null`, for a head that keeps its mass at every distance. Release 0.2 lacks it.
+    attention_blind: Floats | None = None
 
     @property
     def compacted(self) -> bool:

@@ -67,6 +67,12 @@ def _torus(rows: int, columns: int) -> Edges:
     return _product(_ring(columns), _ring(rows), rows, columns)
 
 
+def _triangular(rows: int, columns: int) -> Edges:
+    """A grid in which a diagonal cuts every square into two triangles."""
+    corners = [row * columns + column for row in range(rows - 1) for column in range(columns - 1)]
+    return _grid(rows, columns) + [(corner, corner + columns + 1) for corner in corners]
+
+
 def _honeycomb(rows: int, columns: int) -> Edges:
     """Hexagons laid out like bricks: each is two steps tall, and odd columns sit a step lower."""
     sides = []
@@ -119,6 +125,7 @@ def _kautz(nodes: int) -> Edges:
 _EDGES: dict[str, Callable[..., Edges]] = {
     "grid": _grid,
     "torus": _torus,
+    "triangular": _triangular,
     "ring": _ring,
     "path": _path,
     "honeycomb": _honeycomb,

@@ -24,6 +24,7 @@ class Family:
 FAMILIES = {
     "grid": Family("grid-ROWSxCOLUMNS, as in grid-4x4", (1, 1)),
     "torus": Family("torus-ROWSxCOLUMNS with 3 or more of each, as in torus-5x5", (3, 3)),
+    "triangular": Family("triangular-ROWSxCOLUMNS, as in triangular-4x4", (2, 2)),
     "ring": Family("ring-NODES, as in ring-10", (1,)),
     "path": Family("path-NODES, as in path-10", (1,)),
     "honeycomb": Family("honeycomb-ROWSxCOLUMNS, counted in hexagons, as in honeycomb-3x3", (1, 1)),
@@ -45,8 +46,8 @@ FAMILIES = {
 }
 
 FAMILY_EXAMPLES = (
-    "grid-4x4, torus-5x5, ring-10, path-10, honeycomb-3x3, tree-15, complete-8, star-8, "
-    "random-20, lollipop-6x6, barbell-5x3, kautz-12"
+    "grid-4x4, torus-5x5, triangular-4x4, ring-10, path-10, honeycomb-3x3, tree-15, complete-8, "
+    "star-8, random-20, lollipop-6x6, barbell-5x3, kautz-12"
 )
 
 # A family followed by nothing but numbers and separators: `grid-4x4.csv` and `ring-road` are files.
@@ -116,7 +117,7 @@ def _is_possible(family: str, numbers: tuple[int, ...]) -> bool:
 
 def _count_nodes(family: str, numbers: tuple[int, ...]) -> int:
     match family, numbers:
-        case "grid" | "torus", (rows, columns):
+        case "grid" | "torus" | "triangular", (rows, columns):
             return rows * columns
         case "honeycomb", (rows, columns):
             return 2 * (rows + 1) * (columns + 1) - 2

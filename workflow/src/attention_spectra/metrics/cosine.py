@@ -15,6 +15,7 @@ from attention_spectra.core.arrays import Floats
 from attention_spectra.core.errors import notice
 
 Trajectory = tuple[Any, ...]  # the steps, the (step, run, d) states, and the target
+AUTHORS = ", the authors' step and batch"  # added to the name of a method
 
 
 def absolute_cosine(states: Floats, target: Floats) -> Floats:
@@ -65,6 +66,11 @@ def alignment_table(head: str, paths: Mapping[Any, Trajectory]) -> pd.DataFrame:
     dimension = next(iter(paths.values()))[1].shape[-1]
     named = {(head, *key): path for key, path in paths.items()}
     return cosine_curves(named, ["head", "method", "case"]).assign(null=random_cosine(dimension))
+
+
+def as_the_authors(paths: Mapping[Any, Trajectory]) -> dict[Any, Trajectory]:
+    """The same paths, under methods that say that they have the authors' settings."""
+    return {(method + AUTHORS, case): path for (method, case), path in paths.items()}
 
 
 def end_cosines(path: Trajectory) -> tuple[Floats, Floats]:

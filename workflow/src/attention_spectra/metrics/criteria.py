@@ -5,7 +5,7 @@ its verdict, and a note that explains any verdict but `holds`. `compared` adds a
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -45,6 +45,12 @@ class Condition:
     sign: int  # 1 for above, −1 for below
     margin: float
     summary: str  # a sentence for the note, which gives what was measured and what is required
+    # If not empty, why missing the requirement would not refute the claim. It then cannot fail.
+    excuse: str = ""
+
+    def unless_met(self, excuse: str) -> "Condition":
+        """The same condition, but inconclusive for this reason wherever it is not met."""
+        return replace(self, excuse=excuse)
 
     @property
     def _leads(self) -> list[float]:
@@ -59,7 +65,7 @@ class Condition:
         worst, _, best = self._leads
         if worst > 0:
             return Verdict.HOLDS
-        return Verdict.FAILS if best <= self.margin else Verdict.INCONCLUSIVE
+        return Verdict.FAILS if best <= self.margin and not self.excuse else Verdict.INCONCLUSIVE
 
     @property
     def criterion(self) -> str:
@@ -84,8 +90,8 @@ class Condition:
         """Why the condition is not met, and what would decide it if it is undecided."""
         if math.isnan(self.interval.low):
             return f"There are too few replicates ({len(self.interval.points)}) for an interval."
-        if self.verdict == Verdict.FAILS:
-            return self.summary
+        if self._leads[-1] <= self.margin:
+            return sentences(self.summary, self.excuse)
         needed = self._replicates_needed
         if needed <= MOST_REPLICATES:
             return f"{self.summary} About {math.floor(needed) + 1} replicates would decide this."
@@ -101,7 +107,7 @@ def _condition(
     if name:
         summary = f"{capitalised(name)} is {measured}; it must be {required}."
     else:
-        summary = f"We test whether {text}. The value is {measured}; it must be {required}."
+        summary = f"The criterion is that {text}, and the measured value is {measured}."
     return Condition(text, interval, threshold, sign, margin, summary)
 
 

@@ -9,18 +9,22 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from attention_spectra.core.arrays import Floats
 from attention_spectra.core.record import Record
 from attention_spectra.graphs.spectra import Spectrum
 from attention_spectra.metrics.criteria import Condition, over, sentences, shown
 from attention_spectra.metrics.intervals import SHARE, mean_interval
-from attention_spectra.metrics.verdicts import Claim, Verdict
+from attention_spectra.metrics.verdicts import EXACT, Claim, Verdict
 
 SATURATED_NULL = 0.9  # chance scores this high on a complete graph, a star or very few nodes
 MOST_MISSING = 0.1  # the share of the nodes that a window may miss, and still give a verdict
 # Smaller differences than these count as no effect.
 ALIGNMENT_MARGIN, ACCURACY_MARGIN, CORRELATION_MARGIN = 0.1, 0.05, 0.1
+SHARE_MARGIN = 0.01  # of attention
+BLIND_HEAD = "head that is blind to the words"
 NO_HIGH_MODES = "This graph has no high modes."
 ECHO = "previous-token control, which learns nothing,"  # its name in a note
 
@@ -94,3 +98,39 @@ def on_whole_graph(claim: Claim, rows: pd.DataFrame) -> Claim:
         "walk, a wider window or a smaller graph would decide it."
     )
     return replace(claim, verdict=Verdict.INCONCLUSIVE, note=note)
+
+
+def blind_shares(record: Record) -> Floats:
+    """The (block, head, type) shares of heads that ignore the words: the strictest on record."""
+    if record.attention_blind is None:
+        return record.measured("attention_null")
+    return record.attention_blind
+
+
+def neighbour_leads(records: Sequence[Record]) -> dict[str, Any]:
+    """The evidence columns that `seeks_neighbours` and `blind_head_note` read."""
+    leads = [record.measured("attention_share") - blind_shares(record) for record in records]
+    return {
+        "neighbour_lead": [float(np.nanmean(lead[..., 1])) for lead in leads],
+        "keeps_distances": [record.attention_blind is not None for record in records],
+    }
+
+
+def seeks_neighbours(rows: pd.DataFrame) -> Condition:
+    """The condition that neighbours get more attention than their distances would bring them."""
+    return over(
+        f"heads give neighbours more than a {BLIND_HEAD} does",
+        rows["neighbour_lead"],
+        EXACT,
+        margin=SHARE_MARGIN,
+        name=f"the neighbours' share of attention, minus that from a {BLIND_HEAD},",
+    )
+
+
+def blind_head_note(rows: pd.DataFrame) -> str:
+    if rows["keeps_distances"].all():
+        return ""
+    return (
+        "In these records of an earlier release, the blind head keeps only the mass on the previous "
+        "word, which is easier to beat: set `probe.adopt` to false to measure afresh."
+    )

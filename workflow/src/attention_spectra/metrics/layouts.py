@@ -4,6 +4,7 @@ Layouts are rotated to resemble the theory's, so that panels are easy to compare
 on those rotations.
 """
 
+import networkx as nx
 import numpy as np
 import pandas as pd
 
@@ -11,6 +12,8 @@ from attention_spectra.core.arrays import Floats
 from attention_spectra.graphs.graph import Graph
 from attention_spectra.graphs.spectra import Spectrum
 from attention_spectra.metrics.alignment import present_words, principal_axes
+
+MAX_EVEN_NODES = 200  # a larger graph takes too long to lay out evenly
 
 
 def _two_columns(columns: Floats) -> Floats:
@@ -33,6 +36,17 @@ def reference_layout(graph: Graph, modes: Spectrum) -> Floats:
         if abs(fourfold) > 1e-6:  # otherwise the angle is rounding error
             points = points * np.exp(-0.25j * np.angle(fourfold))
     return np.column_stack([points.real, points.imag])
+
+
+def even_layout(graph: Graph, reference: Floats) -> Floats:
+    """The graph as one would draw it, with distances as near to the numbers of edges as can be."""
+    if len(graph.words) > MAX_EVEN_NODES:
+        return reference
+    start = reference + 1e-3 * np.random.default_rng(0).standard_normal(reference.shape)
+    places = nx.kamada_kawai_layout(
+        nx.Graph(graph.flow > 0), pos=dict(enumerate(start)), weight=None
+    )
+    return np.array([places[node] for node in range(len(reference))])
 
 
 def turn_towards(columns: Floats, reference: Floats) -> Floats:

@@ -67,7 +67,7 @@ def train_linear(cov: Floats, settings: Settings, seed: int, device: torch.devic
     return trainings
 
 
-def _wishart_sgd(
+def wishart_sgd(
     scale: Floats, start: Floats, settings: Settings, generator: torch.Generator
 ) -> Floats:
     root = single(np.linalg.cholesky(scale), generator.device)
@@ -97,8 +97,8 @@ def train_wishart(spikes: Floats, settings: Settings, seed: int, device: torch.d
     paths = {
         ("GD", "L = ∞"): descend_risk(infinite, start, step, steps, device),
         ("GD", case): descend_risk(finite, start, step, steps, device),
-        ("SGD", case): _wishart_sgd(scale, start, settings, generator),
-        ("SGD", "θ = 0"): _wishart_sgd(flat, start, settings, generator),
+        ("SGD", case): wishart_sgd(scale, start, settings, generator),
+        ("SGD", "θ = 0"): wishart_sgd(flat, start, settings, generator),
     }
     return {key: Training(checkpoints(steps), states, spikes) for key, states in paths.items()}
 

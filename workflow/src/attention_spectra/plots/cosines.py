@@ -6,17 +6,17 @@ axis from 0 to 1, and on a magnified one where 0.9, 0.99 and 0.999 are evenly sp
 
 import math
 from dataclasses import dataclass
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.gridspec import GridSpec
 
 from attention_spectra.metrics.recovery import RECOVERED
-from attention_spectra.plots.theme import NULL, THEORY, band, panels
+from attention_spectra.plots.theme import NULL, THEORY, WINE, band, panels
 
+AUTHORS_STYLE: dict[str, Any] = {"label": "with the authors' step and batch", "color": WINE}
 MAX_NINES = 6
 MAGNIFIED_TICKS = ("0", "0.9", "0.99", "0.999", "0.9999", "0.99999", "≥ 0.999999")
 
@@ -69,13 +69,6 @@ def cosine_panels(columns: int) -> tuple[Figure, list[CosineAxes]]:
     return figure, [CosineAxes(grid[column], grid[columns + column]) for column in range(columns)]
 
 
-def merge_last_column(top: Axes, bottom: Axes) -> Axes:
-    """Replace the two axes of a figure's last column by one tall axes, and return it."""
-    top.set_subplotspec(cast(GridSpec, top.get_gridspec())[:, -1])
-    bottom.remove()
-    return top
-
-
 def finish_training_axes(axes: CosineAxes, table: pd.DataFrame, title: str, target: str) -> None:
     """Add the null, the criterion, labels and a legend to curves of cosine against training step.
 
@@ -86,6 +79,6 @@ def finish_training_axes(axes: CosineAxes, table: pd.DataFrame, title: str, targ
     axes.draw_criterion()
     ylabel = f"Absolute cosine of $\\mu$ with ${target}$" if target else ""
     axes.set_labels(title, "Step", ylabel, table["high"].max())
-    axes.linear.legend(loc="center right", bbox_to_anchor=(1, 0.62))
+    axes.linear.legend(loc="lower right", ncols=2, columnspacing=1, handlelength=1.5)
     axes.linear.margins(x=0.01)
     axes.magnified.margins(x=0)

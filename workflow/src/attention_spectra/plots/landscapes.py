@@ -15,12 +15,11 @@ from matplotlib.contour import ContourSet
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from attention_spectra.metrics.verdicts import EXACT
-from attention_spectra.plots.theme import BLUE, INK, ORANGE, RED, SEQUENTIAL, THEORY, band
+from attention_spectra.plots.theme import BLUE, INK, PURPLE, SEQUENTIAL, band
 
 CRITICAL_POINT_STYLES: dict[str, dict[str, Any]] = {
-    "minimum": {"marker": "*", "s": 90, "color": ORANGE},
-    "saddle": {"marker": "X", "s": 40, "color": RED},
+    "minimum": {"marker": "*", "s": 90, "color": "white"},
+    "saddle": {"marker": "X", "s": 40, "color": PURPLE},
     "maximum": {"marker": "^", "s": 36, "color": "white"},
     "degenerate": {"marker": "s", "s": 24, "color": "white"},
 }
@@ -54,16 +53,6 @@ def draw_plane(axes: Axes, rows: pd.DataFrame, lowest_risk: float) -> ContourSet
     ticks = np.linspace(-1, 1, 5)
     axes.set(xticks=ticks, yticks=ticks, xlim=surface.columns[[0, -1]], ylim=surface.index[[0, -1]])
     return contours
-
-
-def draw_errors(axes: Axes, table: pd.DataFrame, title: str) -> None:
-    """Draw, for each run, how far the critical points found numerically are from their formula."""
-    rows = table[table["part"] == "error"]
-    _draw_critical_points(axes, rows.assign(y=rows["y"].clip(lower=ERROR_FLOOR)))
-    axes.axhline(EXACT, label="criterion", **THEORY)
-    axes.set(title=title, xlabel="Run", yscale="log", ylim=(ERROR_FLOOR / 10, 10))
-    axes.set_ylabel("Largest relative error")
-    axes.xaxis.set_major_locator(MaxNLocator(5, integer=True, min_n_ticks=1))
 
 
 def draw_approach(axes: Axes, table: pd.DataFrame) -> None:

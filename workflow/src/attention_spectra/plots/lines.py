@@ -17,13 +17,15 @@ from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
 from attention_spectra.metrics.curves import REPLICATES
 from attention_spectra.plots.theme import (
     BLUE,
-    GREEN,
+    CONTROL_COLOUR,
     GREY,
+    INDIGO,
     INK,
     NULL,
-    ORANGE,
+    OLIVE,
+    OWN_WORD_COLOUR,
     PALETTE,
-    RED,
+    SHUFFLED_COLOUR,
     band,
     literal,
 )
@@ -33,18 +35,19 @@ Style = Mapping[str, Any]
 # The default styles of the series that many figures have.
 SHARED: dict[str, Style] = {
     "model": {"color": BLUE},
-    "shuffled walk": {"color": ORANGE, "linestyle": "--"},
-    "previous-token control": {"color": GREEN, "linestyle": "-."},
-    "bigram counter": {"color": GREEN, "linestyle": "-."},
+    "model, own-word": {"color": OWN_WORD_COLOUR},
+    "shuffled walk": {"color": SHUFFLED_COLOUR, "linestyle": "--"},
+    "previous-token control": {"color": CONTROL_COLOUR, "linestyle": "-."},
+    "bigram counter": {"color": CONTROL_COLOUR, "linestyle": "-."},
     "input": {"color": INK, "linestyle": "--"},
     "null, 99th percentile": {"color": GREY, "linestyle": (0, (4, 2)), "linewidth": 0.8},
 }
 # The colours of a word's two kinds of neighbour on a directed graph.
 BY_SIDE: dict[str, Style] = {
-    "predecessors": {"color": RED},
-    "successors": {"color": GREEN},
-    "null, predecessors": {"color": RED},
-    "null, successors": {"color": GREEN},
+    "predecessors": {"color": INDIGO},
+    "successors": {"color": OLIVE},
+    "null, predecessors": {"color": INDIGO},
+    "null, successors": {"color": OLIVE},
 }
 MARKERS = ("o", "s", "^", "D", "v")
 

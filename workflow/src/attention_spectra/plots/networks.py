@@ -9,8 +9,11 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from matplotlib.markers import MarkerStyle
 from matplotlib.patheffects import withStroke
 from matplotlib.transforms import Affine2D
@@ -20,6 +23,7 @@ from attention_spectra.plots.labels import label_points
 from attention_spectra.plots.theme import GREY, INK, SEQUENTIAL, literal
 
 MAX_LABELS = 40  # with more nodes, none is labelled
+MAX_KEYED_WORDS, KEY_COLUMNS = 16, 8
 MAX_ARROWHEADS = 300  # with more arrows, all are drawn as plain lines
 MAX_VECTOR_EDGES = 2000  # more edges are rasterised, to keep the PDF small
 LABEL_LINE_LENGTH = 14  # characters, beyond which a label of several words is wrapped
@@ -45,6 +49,19 @@ def frame(axes: Axes, points: Floats, margin: float = 0.18) -> float:
 def scatter(axes: Axes, rows: pd.DataFrame, **style: Any) -> None:
     """Draw a dot at each row's `x` and `y`, coloured by its `shade` from 0 to 1."""
     axes.scatter(rows["x"], rows["y"], c=rows["shade"], cmap=SEQUENTIAL, vmin=0, vmax=1, **style)
+
+
+def colour_key(figure: Figure, nodes: pd.DataFrame) -> None:
+    """Say below the figure which word has which colour, or if they are many, what a colour means."""
+    nodes, names = nodes.sort_values("shade"), "Colour: the word"
+    if len(nodes) > MAX_KEYED_WORDS:
+        nodes = nodes.iloc[np.linspace(0, len(nodes) - 1, KEY_COLUMNS).astype(int)]
+        names = "Colour: the word, from one side of the graph to the other, such as"
+    colours = colormaps[SEQUENTIAL](nodes["shade"].to_numpy())
+    handles = [Line2D([], [], marker="o", linestyle="", color=colour) for colour in colours]
+    labels = [f" {literal(label[:LABEL_LINE_LENGTH])}" for label in nodes["label"]]
+    style: dict[str, Any] = {"ncols": KEY_COLUMNS, "handletextpad": 0, "columnspacing": 0.8}
+    figure.legend(handles, labels, title=names, loc="outside lower center", **style)
 
 
 def draw_graph(axes: Axes, rows: pd.DataFrame, size: float = 18) -> None:

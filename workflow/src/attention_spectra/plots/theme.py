@@ -21,14 +21,14 @@ from attention_spectra.plots.letters import lay_out_with_letters
 
 COLUMN, PAGE = 3.4, 7.0  # the widths of a journal's column and page, in inches
 
-# Okabe and Ito's colours
-BLUE = "#0072B2"
-ORANGE = "#E69F00"
-GREEN = "#009E73"
-RED = "#D55E00"
-PURPLE = "#CC79A7"
-SKY = "#56B4E9"
-PALETTE = (BLUE, ORANGE, GREEN, RED, PURPLE, SKY)
+# These three colours of Okabe and Ito's each mean one thing, in every figure.
+SHUFFLED_COLOUR = "#E69F00"  # the shuffled walk
+CONTROL_COLOUR = "#009E73"  # a control that learns nothing
+OWN_WORD_COLOUR = "#D55E00"  # own-word states
+# These tell apart what a figure's legend names. The subject that is measured has the first.
+BLUE, SKY, PURPLE = "#0072B2", "#56B4E9", "#CC79A7"
+WINE, OLIVE, INDIGO = "#882255", "#999933", "#332288"  # Paul Tol's
+PALETTE = (BLUE, WINE, OLIVE, SKY, PURPLE, INDIGO)
 
 GREY, INK = "#8c8c8c", "#222222"
 UNMEASURED = "0.8"  # the grey of a heat map's missing cells, since white there means zero

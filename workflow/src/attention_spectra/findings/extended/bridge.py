@@ -43,14 +43,14 @@ from attention_spectra.metrics.verdicts import Claim
 from attention_spectra.pca.table_heads import softmax_components
 from attention_spectra.plots.lines import Style, draw_lines, draw_scores
 from attention_spectra.plots.networks import draw_labelled_graph
-from attention_spectra.plots.theme import GREEN, ORANGE, panels
+from attention_spectra.plots.theme import CONTROL_COLOUR, SHUFFLED_COLOUR, panels
 from attention_spectra.synthetic.controls import echo_states, random_embeddings
 
 design = off_walk.design
 ON_WALK = off_walk.ON_WALK  # the window for which the records hold single tokens' states
 STYLES: dict[str, Style] = {
-    "head, shuffled walk": {"color": ORANGE},
-    "head, control": {"color": GREEN},
+    "head, shuffled walk": {"color": SHUFFLED_COLOUR},
+    "head, control": {"color": CONTROL_COLOUR},
 }
 # The methods whose coordinates are drawn.
 TITLES = {"attention head": "Attention head on tokens", "word means": "PCA of the word means"}

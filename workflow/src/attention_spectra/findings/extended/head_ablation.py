@@ -50,7 +50,7 @@ from attention_spectra.plots.lines import (
     series_names,
     shared_legend,
 )
-from attention_spectra.plots.theme import BLUE, GREEN, INK, NULL, PURPLE, RED, panels
+from attention_spectra.plots.theme import BLUE, INK, NULL, OLIVE, PURPLE, WINE, panels
 
 NEEDS = ("attention", "ablation")
 # The kinds of head about which claims are made. `like_<kind>` is as many others of their blocks.
@@ -68,10 +68,10 @@ NAMES = {
 STYLES: dict[str, Style] = {
     "induction heads": {"color": BLUE, "marker": "o"},
     "matched to induction": {"color": BLUE, "marker": "o", "markerfacecolor": "white"},
-    "previous-token heads": {"color": GREEN, "marker": "s"},
-    "matched to previous-token": {"color": GREEN, "marker": "s", "markerfacecolor": "white"},
-    "top B-type heads": {"color": RED, "marker": "^"},
-    "matched to B-type": {"color": RED, "marker": "^", "markerfacecolor": "white"},
+    "previous-token heads": {"color": OLIVE, "marker": "s"},
+    "matched to previous-token": {"color": OLIVE, "marker": "s", "markerfacecolor": "white"},
+    "top B-type heads": {"color": WINE, "marker": "^"},
+    "matched to B-type": {"color": WINE, "marker": "^", "markerfacecolor": "white"},
     "random heads": {"color": PURPLE, "marker": "x"},
 }
 CONDITIONS = ["clean"]
@@ -195,7 +195,7 @@ def draw(table: pd.DataFrame) -> Figure:
             shift = 0.8 * ((index + 0.5) / len(names) - 0.5)
             _draw_series(axes, rows.assign(x=rows["x"] + shift), panel, label=name, **STYLES[name])
         null = table[(table["panel"] == panel) & (table["series"] == "null")]
-        axes.axhline(null["y"].mean(), label="null", **NULL)
+        axes.axhline(null["y"].mean(), label="null (for alignment, its 99th percentile)", **NULL)
         axes.set_xticks(range(len(counts)), [f"{count:.0f}" for count in counts])
         axes.set(xlabel="Heads switched off", ylabel=label, ylim=(0, 1.02), xlim=(-0.2, None))
     shared_legend(figure, grid, columns=4)

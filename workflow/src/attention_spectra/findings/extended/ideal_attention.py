@@ -37,13 +37,13 @@ from attention_spectra.metrics.outcomes import OUTCOMES, outcomes
 from attention_spectra.metrics.predictions import chance_accuracy
 from attention_spectra.metrics.verdicts import Claim
 from attention_spectra.plots.lines import Style, draw_lines, layer_axis, shared_legend
-from attention_spectra.plots.theme import BLUE, RED, panels
+from attention_spectra.plots.theme import BLUE, WINE, panels
 
 NEEDS = ("attention",)
 IDEAL, NO_PREFERENCE = "the paper's attention", "with no preference for neighbours"
 STYLES: dict[str, Style] = {
     IDEAL: {"color": BLUE},
-    NO_PREFERENCE: {"color": RED, "linestyle": ""},
+    NO_PREFERENCE: {"color": WINE, "linestyle": ""},
 }
 CONDITIONS = ["clean"]
 

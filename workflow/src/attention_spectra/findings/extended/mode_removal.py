@@ -94,10 +94,10 @@ def low_modes_used(rows: pd.DataFrame) -> Claim:
             margin=ACCURACY_MARGIN,
             name="the loss of accuracy, beyond that from removing random modes,",
         ),
-        null=rows["intact"].mean(),
+        null=random.mean(),
         control=compared("removal of random modes", random, low, higher=False),
-        note=f"Without the high modes, accuracy is {high.mean():.2f}. "
-        "The null is the intact model's.",
+        note=f"The intact model's accuracy is {rows['intact'].mean():.2f}, and without the high modes it "
+        f"is {high.mean():.2f}.",
         unless=without_high_modes(rows) or unskilled(rows["intact"], rows["guess"]),
     )
     return on_whole_graph(claim, rows)

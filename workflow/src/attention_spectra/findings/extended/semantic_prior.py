@@ -9,7 +9,7 @@ order a pair of components holds. The orders are chosen so that their planes are
 how much of each component, and of the whole variance by layer, lies in each plane, with 95% bands
 over placements. By chance it is a third, as it is when one outlying day holds nearly all the
 variance. Closeness is how often a day lies nearer to a neighbour in the new order than to another
-day: a half by chance, and no one day can decide it. Small dots are the placements.
+day: a half by chance. If one day holds most of the variance, no verdict is given. Small dots are the placements.
 """
 
 from dataclasses import replace
@@ -33,17 +33,18 @@ from attention_spectra.metrics.curves import curve, level, scores
 from attention_spectra.metrics.graph_claims import ECHO
 from attention_spectra.metrics.intervals import SHARE, mean_interval
 from attention_spectra.metrics.layouts import component_layout, graph_rows
+from attention_spectra.metrics.spectra import largest_word_share, one_word_dominates
 from attention_spectra.metrics.subject import held_out_layers, median_index
 from attention_spectra.metrics.verdicts import Claim
 from attention_spectra.plots.bands import banded_panels
 from attention_spectra.plots.lines import Style, draw_lines, draw_scores, layer_axis
 from attention_spectra.plots.networks import draw_labelled_graph
-from attention_spectra.plots.theme import BLUE, NULL, ORANGE, RED
+from attention_spectra.plots.theme import BLUE, NULL, SHUFFLED_COLOUR, WINE
 
 STYLES: dict[str, Style] = {
-    "usual order": {"color": RED, "linestyle": "-."},
+    "usual order": {"color": WINE, "linestyle": "-."},
     "new order": {"color": BLUE},
-    "new order, shuffled walk": {"color": ORANGE, "linestyle": "--"},
+    "new order, shuffled walk": {"color": SHUFFLED_COLOUR, "linestyle": "--"},
 }
 # The two drawings, each with the number of principal components before its pair.
 SKIPPED_COMPONENTS = {"PCs 1–2": 0, "PCs 3–4": 2}
@@ -98,12 +99,6 @@ def closeness(means: Floats, graph: Graph) -> float:
     triples = is_neighbour[:, :, None] & is_other[:, None, :]
     neighbour_is_nearer = np.sign(distances[:, None, :] - distances[:, :, None])
     return float((1 + neighbour_is_nearer[triples].mean()) / 2)
-
-
-def _largest_word_share(means: Floats) -> float:
-    """Return the share of the variance that is due to the most outlying word."""
-    squared_distances = ((means - means.mean(axis=0)) ** 2).sum(axis=1)
-    return float(squared_distances.max() / squared_distances.sum())
 
 
 def _variance_shares(records: list[Record], planes: list[Floats]) -> Floats:
@@ -189,15 +184,20 @@ def measure(sources: list[Source], settings: Settings) -> Findings:
         "new_in_second_pair": new_overlaps[:, 2:4].mean(axis=1),
         "shuffled_usual": _overlaps(shuffled, layers, usual_planes)[:, :2].mean(axis=1),
         "largest_word": [
-            _largest_word_share(record.word_means[layer, -1])
+            largest_word_share(record.word_means[layer, -1])
             for record, layer in zip(clean, layers, strict=True)
+        ],
+        "largest_word_where_closest": [
+            largest_word_share(record.word_means[layer, -1])
+            for record, layer in zip(clean, closest_layers, strict=True)
         ],
         "closeness": model_closeness,
         "shuffled_closeness": shuffled_closeness,
         "control_closeness": _closeness_by_layer(source.controls(), graph)[:, -1],
         "null": chance,
     }
-    return pd.concat(tables), pd.DataFrame(evidence)
+    rows = pd.DataFrame(evidence)
+    return pd.concat(tables).assign(largest_word=rows["largest_word"].mean()), rows
 
 
 def draw(table: pd.DataFrame) -> Figure:
@@ -225,13 +225,16 @@ def draw(table: pd.DataFrame) -> Figure:
     draw_scores(closeness_axes, table, "closeness")
     closeness_axes.axhline(0.5, **NULL)
     closeness_axes.set(ylabel="Closeness in the new order", ylim=(0, 1.03))
+    if one_word_dominates(table["largest_word"]):
+        share = table["largest_word"].max()
+        drawings[0].figure.suptitle(f"One day holds {share:.0%} of the variance", size=8)
     by_layer.figure.legend(handles=by_layer.lines, loc="outside lower center", ncols=4)
     return figure
 
 
 def semantic_prior(rows: pd.DataFrame) -> Claim:
     """Judge whether components 1–2 hold the usual order, and components 3–4 the new one."""
-    usual, largest = rows["usual_in_first_pair"], rows["largest_word"].mean()
+    usual = rows["usual_in_first_pair"]
     return judged(
         "Weekdays keep their usual order in components 1–2 and take the new one in 3–4",
         mean_interval(usual, SHARE),
@@ -249,7 +252,7 @@ def semantic_prior(rows: pd.DataFrame) -> Claim:
         ),
         null=rows["null"].mean(),
         control=compared("shuffled walk", rows["shuffled_usual"], usual),
-        note=f"One outlying day holds {largest:.0%} of the variance." if largest > 0.5 else "",
+        unless=one_word_dominates(rows["largest_word"]),
     )
 
 
@@ -274,6 +277,7 @@ def new_order_learnt(rows: pd.DataFrame) -> Claim:
         ),
         null=shuffled.mean(),
         control=compared(ECHO, rows["control_closeness"], model),
+        unless=one_word_dominates(rows["largest_word_where_closest"]),
     )
 
 

@@ -3,7 +3,8 @@
 Park et al. (arXiv 2501.00070) describe a slow phase of learning, then a fast one, with the break
 between them growing as a power of the number of nodes.
 
-Left: accuracy, with a continuous two-piece fit in log context. Two pieces always find a break, so
+Left: accuracy, with a continuous two-piece fit in log context. The fit ends where accuracy has made
+nine tenths of its rise, since levelling off is a third phase. Two pieces always find a break, so
 the right panel has the share of a straight line's error that they remove on a placement left out of
 both fits. Middle: only for graphs where that shows a transition, the geometric mean of where the
 placements' fits break, and the power law through those breaks. Bars and bands are 95% intervals
@@ -36,6 +37,8 @@ from attention_spectra.plots.theme import BLUE, NULL, THEORY, panels, shades
 design = emergence.design
 BINS = 18  # of context length
 CANDIDATE_BREAKS = 60
+SATURATED = 0.9  # the share of its whole rise at which accuracy counts as having levelled off
+FEWEST_BINS = 6
 GAIN_RANGE = (-np.inf, 1)  # two pieces can remove all of the error, or add any amount
 GAIN_MARGIN = 0.25  # a smaller gain counts as none
 
@@ -49,6 +52,13 @@ def binned_accuracy(records: list[Record]) -> tuple[Floats, Floats]:
         by_position = record.measured("neighbour_probability").mean(axis=0)
         accuracy.append(np.add.reduceat(by_position, edges[:-1]) / np.diff(edges))
     return np.sqrt((edges[:-1] + 1) * edges[1:]), np.array(accuracy)
+
+
+def bins_until_saturation(accuracy: Floats) -> int:
+    """The number of bins up to the first in which the mean (placement, bin) accuracy saturates."""
+    mean = accuracy.mean(axis=0)
+    is_saturated = mean >= mean.min() + SATURATED * np.ptp(mean)
+    return max(int(is_saturated.argmax()) + 1, FEWEST_BINS)
 
 
 def _least_squares(columns: list[Floats], y: Floats) -> tuple[Floats, Floats]:
@@ -87,22 +97,23 @@ def _leave_one_out_gain(x: Floats, accuracy: Floats, placement: int) -> float:
     others = np.delete(accuracy, placement, axis=0)
     if not len(others):
         return np.nan
-    return held_out_gain(x, accuracy[placement], others.mean(axis=0))
+    end = bins_until_saturation(others)
+    return held_out_gain(x[:end], accuracy[placement, :end], others.mean(axis=0)[:end])
 
 
 def _measure_graph(source: Source) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Return one graph's accuracy with the fit to its mean, and each placement's fit."""
     contexts, accuracy = binned_accuracy(source.records())
     _, bigram_accuracy = binned_accuracy(source.controls())
-    x = np.log(contexts)
-    fitted, _, _ = two_pieces(x, accuracy.mean(axis=0))
+    x, end = np.log(contexts), bins_until_saturation(accuracy)
+    fitted, _, _ = two_pieces(x[:end], accuracy.mean(axis=0)[:end])
     curves = [
         curve("accuracy", source.graph_name, contexts, accuracy, SHARE),
-        curve("fit", source.graph_name, contexts, fitted),
+        curve("fit", source.graph_name, contexts[:end], fitted),
     ]
     fits = []
     for placement in range(len(accuracy)):
-        _, knot, bend = two_pieces(x, accuracy[placement])
+        _, knot, bend = two_pieces(x[:end], accuracy[placement, :end])
         fits.append(
             {
                 "graph": source.graph_name,

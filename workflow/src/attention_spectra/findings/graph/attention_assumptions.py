@@ -29,11 +29,11 @@ from attention_spectra.plots.lines import (
 )
 from attention_spectra.plots.theme import (
     BLUE,
-    GREEN,
     NULL,
-    RED,
+    OLIVE,
     SKY,
     THEORY,
+    WINE,
     panels,
 )
 
@@ -44,8 +44,8 @@ STYLES: dict[str, Style] = {
     "median head": {"color": BLUE},
     "90th percentile": {"color": SKY},
     "the theorem's rate": THEORY,
-    "ψ": {"color": GREEN},
-    "distance": {"color": RED},
+    "ψ": {"color": OLIVE},
+    "distance": {"color": WINE},
 }
 
 

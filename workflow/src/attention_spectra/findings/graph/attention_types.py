@@ -6,8 +6,8 @@ the sink (T). The sink is the first token, and any other opening token on which 
 their attention.
 
 Shares are means over all positions of the clean walks, by head index, by layer, and for each head.
-The null keeps a head's attention to the sink, the token itself and the previous token, and
-spreads the rest evenly: it is what a head that ignores the words would score. Bars and bands show
+The null keeps a head's attention to the sink and at every distance, but ignores the words: it
+finds a neighbour at some distance as often as the walk has one there. Bars and bands show
 95% intervals over word placements. On a directed graph, B is also shown by layer in two parts: the
 predecessors and the successors.
 """
@@ -23,22 +23,28 @@ from attention_spectra.core.arrays import Floats
 from attention_spectra.core.record import Record
 from attention_spectra.findings.sources import Findings, Settings, Source
 from attention_spectra.metrics.arrows import attention_by_side
-from attention_spectra.metrics.criteria import compared, judged, over, shown
+from attention_spectra.metrics.criteria import compared, judged, over, sentences, shown
 from attention_spectra.metrics.curves import curve
+from attention_spectra.metrics.graph_claims import (
+    BLIND_HEAD,
+    blind_head_note,
+    blind_shares,
+    neighbour_leads,
+    seeks_neighbours,
+)
 from attention_spectra.metrics.intervals import SHARE, mean_interval
 from attention_spectra.metrics.verdicts import EXACT, Claim
 from attention_spectra.plots.lines import BY_SIDE, Style, draw_lines, layer_axis
-from attention_spectra.plots.theme import BLUE, INK, ORANGE, SEQUENTIAL, SKY, panels
+from attention_spectra.plots.theme import BLUE, INK, SEQUENTIAL, SKY, WINE, panels
 
 NEEDS = ("attention",)
-BLIND = "head that is blind to the words"
-TYPES = {"A": ("same word", BLUE), "B": ("neighbours", ORANGE), "T": ("sink", SKY)}
+TYPES = {"A": ("same word", BLUE), "B": ("neighbours", WINE), "T": ("sink", SKY)}
 
 
 def _shares_and_nulls(records: Sequence[Record]) -> tuple[Floats, Floats]:
     """The measured shares of attention and their nulls, each as (placement, block, head, type)."""
     shares = np.array([record.measured("attention_share") for record in records])
-    nulls = np.array([record.measured("attention_null") for record in records])
+    nulls = np.array([blind_shares(record) for record in records])
     return shares, nulls
 
 
@@ -50,6 +56,7 @@ def attention_evidence(records: Sequence[Record]) -> pd.DataFrame:
         share=shares.sum(axis=1),
         null=nulls.sum(axis=1),
         null_B=nulls[:, 1],
+        **neighbour_leads(records),
         sinks_measured=[record.skipped is not None for record in records],
         sink_words=[0 if record.skipped is None else len(record.skipped) for record in records],
     )
@@ -105,7 +112,7 @@ def draw(table: pd.DataFrame) -> Figure:
         by_layer,
         table,
         "by layer",
-        styles | BY_SIDE | {"A + B + T": {"color": INK}, "null, B": {"color": ORANGE}},
+        styles | BY_SIDE | {"A + B + T": {"color": INK}, "null, B": {"color": WINE}},
     )
     layer_axis(by_layer)
     by_layer.set_title("Mean over heads")
@@ -142,15 +149,15 @@ def attention_types(rows: pd.DataFrame) -> Claim:
         share,
         over("the mean share is above 0.70", share, 0.70, name="the mean share"),
         over(
-            f"it is above that of a {BLIND}",
+            f"it is above that of a {BLIND_HEAD}",
             rows["share"] - rows["null"],
             EXACT,
             margin=0.01,
-            name=f"the lead over a {BLIND}",
+            name=f"the lead over a {BLIND_HEAD}",
         ),
         null=rows["null"].mean(),
-        control=compared(BLIND, rows["null"], rows["share"]),
-        note=note,
+        control=compared(BLIND_HEAD, rows["null"], rows["share"]),
+        note=sentences(note, blind_head_note(rows)),
         unless=all_are_typed if rows["null"].min() > 1 - 1e-4 else "",
     )
 
@@ -159,15 +166,10 @@ def neighbour_share(rows: pd.DataFrame) -> Claim:
     return judged(
         "Heads seek out the current word's neighbours",
         mean_interval(rows["B"], SHARE),
-        over(
-            f"their share is above that of a {BLIND}",
-            rows["B"] - rows["null_B"],
-            EXACT,
-            margin=0.01,
-            name=f"the lead over a {BLIND}",
-        ),
+        seeks_neighbours(rows),
         null=rows["null_B"].mean(),
-        control=compared(BLIND, rows["null_B"], rows["B"]),
+        control=compared(BLIND_HEAD, rows["null_B"], rows["B"]),
+        note=blind_head_note(rows),
     )
 
 

@@ -25,9 +25,12 @@ from attention_spectra.metrics.criteria import compared, judged, over, sentences
 from attention_spectra.metrics.curves import curve, scores
 from attention_spectra.metrics.energy import low_log_odds, mode_power
 from attention_spectra.metrics.graph_claims import (
+    blind_head_note,
     coverage,
     high_modes,
+    neighbour_leads,
     on_whole_graph,
+    seeks_neighbours,
     without_high_modes,
 )
 from attention_spectra.metrics.intervals import mean_interval
@@ -43,13 +46,13 @@ from attention_spectra.plots.lines import (
 )
 from attention_spectra.plots.theme import (
     BLUE,
-    GREEN,
     INK,
     NULL,
-    ORANGE,
-    PURPLE,
-    RED,
+    OLIVE,
+    OWN_WORD_COLOUR,
+    SHUFFLED_COLOUR,
     UNMEASURED,
+    WINE,
     panels,
 )
 
@@ -58,10 +61,10 @@ TOP_HEADS = 3  # this many heads with the largest gains are ringed and named
 GAIN_MARGIN = 0.1  # a smaller gain counts as none
 STYLES: dict[str, Style] = {
     "attention": {"color": BLUE},
-    "feed-forward": {"color": RED},
-    "attention, shuffled": {"color": ORANGE, "linestyle": "--"},
-    "other blocks": {"color": GREEN},
-    "own-word states": {"color": PURPLE},
+    "feed-forward": {"color": WINE},
+    "attention, shuffled": {"color": SHUFFLED_COLOUR, "linestyle": "--"},
+    "other blocks": {"color": OLIVE},
+    "own-word states": {"color": OWN_WORD_COLOUR},
     "whole blocks": {"color": INK, "linewidth": 0.8},
 }
 
@@ -121,7 +124,7 @@ def measure(sources: list[Source], _settings: Settings) -> Findings:
         for row in heads.nlargest(TOP_HEADS, "gain").to_dict("records")
     )
     evidence = totals | coverage(subject.clean) | high_modes(modes) | {"top_heads": top_heads}
-    evidence |= lost_to_previous_word(subject)
+    evidence |= lost_to_previous_word(subject) | neighbour_leads(subject.clean)
     return pd.concat([*curves, scores("totals", totals), heads]), pd.DataFrame(evidence)
 
 
@@ -189,9 +192,10 @@ def attention_writes_graph(rows: pd.DataFrame) -> Claim:
             margin=GAIN_MARGIN,
             name="the own-word states' gain",
         ),
+        seeks_neighbours(rows),
         null=0,
         control=compared("shuffled walk", shuffled, attention),
-        note=sentences(*notes),
+        note=sentences(*notes, blind_head_note(rows)),
         unless=without_high_modes(rows) or inseparable(rows),
     )
     return on_whole_graph(claim, rows)

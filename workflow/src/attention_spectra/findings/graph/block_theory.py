@@ -19,17 +19,20 @@ from matplotlib.figure import Figure
 from attention_spectra.core.record import PREDICTIONS, Record
 from attention_spectra.findings.sources import Findings, Settings, Source
 from attention_spectra.graphs.spectra import Spectrum, spectrum
-from attention_spectra.metrics.criteria import compared, judged, over, shown
+from attention_spectra.metrics.criteria import compared, judged, over, sentences, shown
 from attention_spectra.metrics.curves import curve, scores
 from attention_spectra.metrics.energy import low_log_odds
 from attention_spectra.metrics.graph_claims import (
+    blind_head_note,
     coverage,
     high_modes,
+    neighbour_leads,
     on_whole_graph,
+    seeks_neighbours,
     without_high_modes,
 )
 from attention_spectra.metrics.intervals import mean_interval
-from attention_spectra.metrics.verdicts import EXACT, Claim
+from attention_spectra.metrics.verdicts import Claim
 from attention_spectra.plots.lines import (
     Style,
     draw_lines,
@@ -39,22 +42,24 @@ from attention_spectra.plots.lines import (
 )
 from attention_spectra.plots.theme import (
     BLUE,
-    GREEN,
     INK,
-    RED,
+    OLIVE,
     THEORY,
+    WINE,
     panels,
 )
 
 NEEDS = ("attention", "budget")
 MEASURED, PAPER, NO_NEIGHBOURS, REWIRED = PREDICTIONS
 AT_MOST_ONE = (-np.inf, 1.0)  # the range of R²
+USEFUL_FIT = 0.1  # the least R² that counts as a prediction
+FORMING_BLOCKS = 3
 FIT_MARGIN = 0.02  # a smaller difference in R² counts as none
 STYLES: dict[str, Style] = {
     MEASURED: {"color": INK, "linewidth": 0.8},
     PAPER: {"color": BLUE},
-    NO_NEIGHBOURS: {"color": RED, "linestyle": "--"},
-    REWIRED: {"color": GREEN, "linestyle": "-."},
+    NO_NEIGHBOURS: {"color": WINE, "linestyle": "--"},
+    REWIRED: {"color": OLIVE, "linestyle": "-."},
 }
 
 
@@ -76,10 +81,12 @@ def _gain_rows(records: list[Record], modes: Spectrum) -> pd.DataFrame:
     return pd.DataFrame({"panel": "gains", "layer": blocks + 1, "x": x, "y": y})
 
 
-def _neighbour_lead(record: Record) -> float:
-    """How much more attention neighbours get than from heads that are blind to the words."""
-    lead = record.measured("attention_share") - record.measured("attention_null")
-    return float(np.nanmean(lead[..., 1]))
+def _fit_where_graph_forms(records: list[Record], modes: Spectrum) -> str:
+    """The paper's R² in the blocks whose attention gives the low modes most, as a phrase."""
+    top = _gain_rows(records, modes).nlargest(FORMING_BLOCKS, "y")["layer"].sort_values()
+    fits = np.mean([record.measured("theory_fit") for record in records], axis=0)
+    column = PREDICTIONS.index(PAPER)
+    return ", ".join(f"{shown(fits[layer - 1, column])} in layer {layer}" for layer in top)
 
 
 def measure(sources: list[Source], _settings: Settings) -> Findings:
@@ -97,7 +104,8 @@ def measure(sources: list[Source], _settings: Settings) -> Findings:
     evidence = medians.join(_medians(subject.shuffled).add_prefix("shuffled ")).assign(
         **coverage(subject.clean),
         **high_modes(modes),
-        sought=[_neighbour_lead(record) for record in subject.clean],
+        **neighbour_leads(subject.clean),
+        forming=_fit_where_graph_forms(subject.clean, modes),
     )
     points = scores("medians", {name: medians[name] for name in PREDICTIONS}, AT_MOST_ONE)
     return pd.concat([*curves, points, _gain_rows(subject.clean, modes)]), evidence
@@ -129,7 +137,12 @@ def theory_predicts_blocks(rows: pd.DataFrame) -> Claim:
     gain = rows[PAPER] - rows[NO_NEIGHBOURS]
     shuffled_gain = rows[f"shuffled {PAPER}"] - rows[f"shuffled {NO_NEIGHBOURS}"]
     conditions = [
-        over("the median R² over blocks is above 0", fit, name="the median R² over blocks"),
+        over(
+            f"the median R² over blocks is above {USEFUL_FIT}",
+            fit,
+            USEFUL_FIT,
+            name="the median R² over blocks",
+        ),
         over(
             "it is above that with no neighbours",
             gain,
@@ -153,13 +166,7 @@ def theory_predicts_blocks(rows: pd.DataFrame) -> Claim:
             margin=FIT_MARGIN,
             name="the R² that neighbours add, minus that on a shuffled walk,",
         ),
-        over(
-            "heads give neighbours more than the previous token and an even spread explain",
-            rows["sought"],
-            EXACT,
-            margin=0.01,
-            name="the neighbours' share of attention, minus that from heads blind to the words,",
-        ),
+        seeks_neighbours(rows),
     ]
     claim = judged(
         "The paper's attention, with the model's own values, predicts part of what blocks write",
@@ -167,8 +174,13 @@ def theory_predicts_blocks(rows: pd.DataFrame) -> Claim:
         *conditions,
         null=rows[REWIRED].mean(),
         control=compared("prediction with no neighbours", rows[NO_NEIGHBOURS], rows[PAPER]),
-        note=f"With measured attention, R² is {shown(rows[MEASURED].mean())}. "
-        "The previous token is a neighbour, so attention to it is part of what is predicted.",
+        note=sentences(
+            f"A prediction with no neighbours already has an R² of {shown(rows[NO_NEIGHBOURS].mean())}"
+            f", and measured attention has {shown(rows[MEASURED].mean())}.",
+            f"Where attention adds most to the low modes, R² is {rows['forming'].iloc[0]}.",
+            "The previous token is a neighbour, so attention to it is part of what is predicted.",
+            blind_head_note(rows),
+        ),
         unless=without_high_modes(rows),
     )
     return on_whole_graph(claim, rows)

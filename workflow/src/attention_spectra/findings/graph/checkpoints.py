@@ -80,8 +80,7 @@ def draw(table: pd.DataFrame) -> Figure:
     # The controls share a legend here, so they need different colours.
     styles: dict[str, Style] = {CONTROL_OF_SCORE["accuracy"]: {"color": INK}}
     for index, run in enumerate(runs):
-        # The palette's third colour is skipped, because the previous-token control has it.
-        styles[str(run)] = point_style(index if index < 2 else index + 1)
+        styles[str(run)] = point_style(index)
     first, last = table.loc[table["x"] > 0, "x"].agg(["min", "max"])
     for axes, (score, label) in zip(grid, LABELS.items(), strict=True):
         draw_lines(axes, table, score, styles)

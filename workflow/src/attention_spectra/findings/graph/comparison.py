@@ -35,11 +35,11 @@ from attention_spectra.metrics.intervals import SHARE
 from attention_spectra.metrics.subject import layer_alignments
 from attention_spectra.plots.booktabs import DEFAULT_COLUMNS, comparison_tex
 from attention_spectra.plots.lines import SHARED, context_axis, layer_axis, shared_legend
-from attention_spectra.plots.theme import GREEN, GREY, INK, PALETTE, band, literal, panels, shades
+from attention_spectra.plots.theme import GREY, INK, PALETTE, band, literal, panels, shades
 
 FIELDS = {"Alignment": "word_means", "Own-word alignment": "own_means"}
 NULL, SHUFFLED = "null, 99th percentile", "shuffled walk"
-COLOURS = [colour for colour in PALETTE if colour != GREEN] + [INK]  # green is the control's
+COLOURS = [*PALETTE, INK]
 MOST_BANDS = 6  # with more subjects, their bands would hide each other
 
 

@@ -7,7 +7,7 @@ move into the shape of the graph.
 Each small dot is one token, and each outlined dot a word's mean, joined to its neighbours on the
 graph. Rows go further into the text and columns deeper into the model. Every panel has its own
 principal components (PCs), but a column has one scale, so clouds that tighten would shrink down it.
-Spread is the tokens' distance from their word's mean in that plane, on the same scale. The word
+A first row whose tokens stray too far is zoomed out. Spread is the tokens' distance from their word's mean in that plane, on the same scale. The word
 placement is the median one of those whose tokens were kept: a language model keeps those of the
 first.
 """
@@ -28,7 +28,7 @@ from attention_spectra.metrics.layouts import (
     turn_towards,
 )
 from attention_spectra.metrics.subject import NO_TOKENS, Subject, median_index
-from attention_spectra.plots.networks import draw_graph, frame, scatter
+from attention_spectra.plots.networks import colour_key, draw_graph, frame, scatter
 from attention_spectra.plots.theme import panels
 
 
@@ -85,27 +85,28 @@ def measure(sources: list[Source], _settings: Settings) -> Findings:
 
 def draw(table: pd.DataFrame) -> Figure:
     contexts, layers = table["context"].nunique(), table["layer"].nunique()
-    figure, grid = panels(contexts, layers, height=0.5 + 1.85 * contexts)
-    # The first row does not set the limits: its few tokens may stray so far that the later clouds
-    # would shrink to dots.
+    figure, grid = panels(contexts, layers, height=0.7 + 1.85 * contexts)
+    # The first row does not set the others' limits: its few tokens may stray so far that the later
+    # clouds would shrink to dots.
     framed = table if contexts == 1 else table[table["context"] > table["context"].min()]
     for index, (_, rows) in enumerate(table.groupby(["context", "layer"])):
         axes, panel, tokens = grid[index], rows.iloc[0], rows[rows["mark"] == "token"]
-        frame(axes, framed.loc[framed["layer"] == panel["layer"], ["x", "y"]].to_numpy(), 0.1)
-        inside = tokens["x"].between(*axes.get_xlim()) & tokens["y"].between(*axes.get_ylim())
+        column = framed.loc[framed["layer"] == panel["layer"], ["x", "y"]].to_numpy()
+        usual_side = frame(axes, column, 0.05)
+        zoom = frame(axes, np.vstack([column, rows[["x", "y"]]]), 0.05) / usual_side
         scatter(axes, tokens, s=5, alpha=0.55, linewidths=0)
         draw_graph(axes, rows, size=14)
         lines = [
             f"alignment {panel['alignment']:.2f}, spread {panel['spread']:.2f}",
             f"{panel['explained']:.0%} of the variance",
         ]
-        if not inside.all():
-            lines.append(f"tokens outside: {(~inside).sum()}")
+        if zoom > 1.05:
+            lines.append(f"zoomed out {zoom:.1f} times")
         axes.set_xlabel("\n".join(lines), size=6.5, labelpad=2)
         if index < layers:
             axes.set_title(f"Layer {panel['layer']}")
         if index % layers == 0:
             axes.set_ylabel(f"Words {panel['first']}–{panel['context']}")
-    figure.supxlabel("PC 1 of the word means (rotated)")
-    figure.supylabel("PC 2 of the word means (rotated)")
+    figure.supylabel("PCs 1 and 2 of the word means (rotated)")
+    colour_key(figure, table[table["mark"] == "node"].drop_duplicates("label"))
     return figure

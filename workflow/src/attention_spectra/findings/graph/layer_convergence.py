@@ -34,7 +34,7 @@ from attention_spectra.metrics.graph_claims import NO_HIGH_MODES
 from attention_spectra.metrics.intervals import POSITIVE, mean_interval
 from attention_spectra.metrics.verdicts import Claim
 from attention_spectra.plots.lines import Style, draw_lines, layer_axis, log_y, series_names
-from attention_spectra.plots.theme import GREY, NULL, RED, THEORY, panels, shades
+from attention_spectra.plots.theme import GREY, NULL, THEORY, WINE, panels, shades
 from attention_spectra.synthetic.traces import Trace, load_traces
 
 CONTROL = "no-neighbour control"
@@ -102,7 +102,7 @@ def draw(table: pd.DataFrame) -> Figure:
     *lengths, latent, bound, _control = series_names(table, "ratio")
     colours = dict(zip(lengths, shades(len(lengths)), strict=True))
     styles: dict[str, Style] = {name: {"color": colour} for name, colour in colours.items()}
-    styles |= {latent: {"color": RED}, bound: THEORY, CONTROL: {"color": GREY, "linestyle": "-."}}
+    styles |= {latent: {"color": WINE}, bound: THEORY, CONTROL: {"color": GREY, "linestyle": "-."}}
     draw_lines(axes, table, "ratio", styles)
     for name, rows in table[table["panel"] == "floor"].groupby("series"):
         axes.plot(rows["x"], rows["y"], color=colours[str(name)], linestyle=":", linewidth=0.8)

@@ -5,7 +5,7 @@ Llama-3.1-8B, comes to make fewer wrong steps than its input contains.
 
 Left: steps to a word that is not a neighbour, in a sliding window, for the input and for the
 likeliest next token, on the noisy walk and on a clean one. If those two agree, the model's errors
-are its own and not the noise's. The axis is linear up to 10 and logarithmic above. Right: the
+are its own and not the noise's. Right: the
 probability that the next token is a neighbour, over the whole vocabulary. The bigram counter only
 tallies which word followed which. Bands are 95% intervals over word placements.
 """
@@ -33,6 +33,7 @@ from attention_spectra.metrics.verdicts import Claim
 from attention_spectra.plots.lines import context_axis, draw_lines, shared_legend
 from attention_spectra.plots.theme import SKY, panels
 
+MOST_CLEAN_ERRORS = 0.05  # the share of wrong steps beyond which a model has not learnt the graph
 POINTS = 100  # the sliding window is drawn at this many positions
 
 
@@ -75,15 +76,12 @@ def measure(sources: list[Source], _settings: Settings) -> Findings:
 def draw(table: pd.DataFrame) -> Figure:
     figure, (errors, accuracy) = panels(1, 2, height=2.9)
     draw_lines(errors, table, "errors", {"model, clean walk": {"color": SKY}})
-    errors.set_yscale("symlog", linthresh=10)
-    errors.yaxis.set_major_formatter("{x:g}")
     window = table["window"].max()
     errors.set(
         title="Noisy walks",
         xlabel="Position (words)",
         ylabel=f"Steps off the graph in the last {window:.0f}",
-        ylim=(-0.5, max(window, 10)),
-        yticks=[tick for tick in (0, 5, 10, 20, 50, 100, 200, 500) if tick <= max(window, 10)],
+        ylim=0,
     )
     draw_lines(accuracy, table, "accuracy", marker="o")
     context_axis(accuracy)
@@ -96,11 +94,14 @@ def denoising(rows: pd.DataFrame) -> Claim:
     noise, window = rows["input_errors"], rows["window"].max()
     model_excess, bigram_excess = rows["model_errors"] - noise, rows["bigram_errors"] - noise
     excess = mean_interval(model_excess, (-window, window))
-    unlearnt = (
-        f"The model has not learnt the graph: it makes {rows['clean_errors'].mean():.0f} errors on "
-        f"a clean walk, and {rows['model_errors'].mean():.0f} on a noisy one that has "
-        f"{noise.mean():.1f}. So this says little about noise."
-    )
+    on_clean, untestable = rows["clean_errors"].mean(), ""
+    if not noise.any():
+        untestable = "The input has no errors to correct: raise `walk.noise`."
+    elif on_clean > max(noise.mean(), MOST_CLEAN_ERRORS * window):
+        untestable = (
+            f"The model makes {on_clean:.0f} errors in {window} steps of a clean walk, and the noise "
+            f"adds only {noise.mean():.1f}. It takes a model that has learnt the graph to test this."
+        )
     return judged(
         "The model makes fewer errors than its noisy input (the paper's model is Llama-3.1-8B)",
         excess,
@@ -109,10 +110,9 @@ def denoising(rows: pd.DataFrame) -> Claim:
             excess,
             name="the number of the model's errors minus the input's",
         ),
-        null=bigram_excess.mean(),
+        null=0,
         control=compared("bigram counter", bigram_excess, model_excess, higher=False),
-        note=unlearnt if rows["clean_errors"].mean() > noise.mean() else "",
-        unless="" if noise.any() else "The input has no errors to correct: raise `walk.noise`.",
+        unless=untestable,
     )
 
 

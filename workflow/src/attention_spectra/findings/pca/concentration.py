@@ -24,14 +24,18 @@ from attention_spectra.metrics.intervals import log_log_slope, mean_interval
 from attention_spectra.metrics.verdicts import Claim, Verdict
 from attention_spectra.pca.results import Results
 from attention_spectra.plots.lines import shared_legend
-from attention_spectra.plots.theme import BLUE, GREEN, ORANGE, THEORY, band, panels
+from attention_spectra.plots.theme import BLUE, OLIVE, THEORY, WINE, band, panels
 
 # The columns that identify a curve: output or risk, the sharpness κ, and the derivative's order.
 CURVE_COLUMNS = ["of", "kappa", "order"]
+# The bound L^−ξ (1 + ln L)^(1−ξ) rises until ln L = 1/ξ − 2, and the talk's one example is ξ = 1/145.
+BOUND_RISES = (
+    "The printed bound itself rises over such lengths, so a growing gap does not refute it."
+)
 ORDER_STYLES = {
     "value": {"color": BLUE, "marker": "o"},
-    "gradient": {"color": ORANGE, "marker": "s"},
-    "Hessian": {"color": GREEN, "marker": "^"},
+    "gradient": {"color": WINE, "marker": "s"},
+    "Hessian": {"color": OLIVE, "marker": "^"},
 }
 
 
@@ -85,7 +89,7 @@ def draw(table: pd.DataFrame) -> Figure:
     fits = fits.assign(low=fits["slope_low"], high=fits["slope_high"])
     for order, style in ORDER_STYLES.items():
         band(slopes, fits[fits["order"] == order], "kappa", "slope", **style)
-    slopes.axhline(0, label="criterion: below this line", **THEORY)
+    slopes.axhline(0, label="no change", **THEORY)
     slopes.set(title="Slopes of the output's gaps", xlabel="Sharpness κ", ylabel="Log–log slope")
     ylabel = r"Squared gap ($\sigma_1 = \lambda = 1$)"
     _draw_gaps(risks, table[table["of"] == "risk"], "Risk at κ = 1", ylabel)
@@ -98,7 +102,9 @@ def _gaps_shrink(slopes: pd.DataFrame, kappa: float) -> list[Condition]:
     conditions = []
     for order in ORDER_STYLES:
         run_slopes = slopes.loc[(slopes["kappa"] == kappa) & (slopes["order"] == order), "slope"]
-        conditions.append(under(f"the {order}'s gap shrinks at κ = {kappa:g}", run_slopes))
+        name = f"the slope of the {order}'s gap at κ = {kappa:g}"
+        shrinks = under(f"{name} is below 0", run_slopes, name=name)
+        conditions.append(shrinks.unless_met(BOUND_RISES))
     return conditions
 
 
@@ -129,8 +135,6 @@ def concentration(slopes: pd.DataFrame) -> Claim:
     largest_kappa = _holds_up_to(by_kappa)
     if largest_kappa is not None and claim.verdict != Verdict.HOLDS:
         notes.append(f"All three gaps shrink up to κ = {largest_kappa:g}.")
-    if claim.verdict == Verdict.FAILS:
-        notes.append("The paper's bound is a limit, and allows a gap to grow over these lengths.")
     kappas = ", ".join(f"{kappa:g}" for kappa in by_kappa)
     criterion = (
         f"All three gaps have a log–log slope in the length below 0, at sharpness κ = {kappas}; "

@@ -24,11 +24,11 @@ from attention_spectra.findings.sources import Findings, Settings
 from attention_spectra.metrics.cosine import Trajectory, absolute_cosine, cosine_curves
 from attention_spectra.pca.results import Results
 from attention_spectra.plots.cosines import CosineAxes
-from attention_spectra.plots.theme import BLUE, GREEN, NULL, ORANGE, panels
+from attention_spectra.plots.theme import BLUE, NULL, OLIVE, WINE, panels
 
 MAX_COLUMNS = 3
 # One style for each head, in the table's order: the infinite prompt's, the softmax, the linear.
-HEAD_STYLES = ({"color": GREEN, "linestyle": "--"}, {"color": BLUE}, {"color": ORANGE})
+HEAD_STYLES = ({"color": OLIVE, "linestyle": "--"}, {"color": BLUE}, {"color": WINE})
 
 
 def data_table(paths: Mapping[Any, Trajectory]) -> pd.DataFrame:

@@ -24,7 +24,6 @@ from attention_spectra.metrics.verdicts import Claim
 from attention_spectra.pca.results import Results
 from attention_spectra.plots.landscapes import (
     draw_approach,
-    draw_errors,
     draw_plane,
     landscape_legend,
 )
@@ -46,13 +45,12 @@ def measure(sources: list[Results], _settings: Settings) -> Findings:
 
 
 def draw(table: pd.DataFrame) -> Figure:
-    figure, (*planes, errors, approach) = panels(2, 2, height=5.4, height_ratios=[3, 2])
+    figure, (*planes, approach) = panels(1, 3, height=2.9, width_ratios=[1, 1, 0.85])
     for axes, (case, rows) in zip(planes, table.groupby("case", sort=False), strict=True):
         contours = draw_plane(axes, rows, table["risk"].min())
         axes.set(title=str(case), xlabel=r"$\sqrt{\lambda\sigma_1}\ \mu^\top u_1$")
         axes.set_ylabel(r"$\sqrt{\lambda\sigma_2}\ \mu^\top u_2$")
     figure.colorbar(contours, ax=planes, label=r"Risk / tr $\Sigma$")
-    draw_errors(errors, table, "Points found against the formula, L = ∞")
     draw_approach(approach, table)
     landscape_legend(figure)
     return figure

@@ -6,7 +6,8 @@ that its minima lie on the first principal axis u₁ whatever L is.
 The absolute cosine between the head's parameter μ and u₁ during training, at several lengths with
 one λ. Top: on linear axes. Bottom: the same, with 0.9, 0.99 and 0.999 evenly spaced. Left: gradient
 descent (GD) on the formula, with the term that the authors' talk omits. Right: stochastic descent
-(SGD) on sampled prompts. Lines are medians and bands the middle half of the runs, each of which has
+(SGD) on sampled prompts. The main length is also drawn with the authors' step, which is a tenth of
+our default, and their batch. Lines are medians and bands the middle half of the runs, each of which has
 its own covariance.
 """
 
@@ -14,11 +15,11 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from attention_spectra.findings.sources import Findings, Settings
-from attention_spectra.metrics.cosine import alignment_table, final_cosines
+from attention_spectra.metrics.cosine import AUTHORS, alignment_table, as_the_authors, final_cosines
 from attention_spectra.metrics.recovery import recovery
 from attention_spectra.metrics.verdicts import Claim
 from attention_spectra.pca.results import Results
-from attention_spectra.plots.cosines import cosine_panels, finish_training_axes
+from attention_spectra.plots.cosines import AUTHORS_STYLE, cosine_panels, finish_training_axes
 from attention_spectra.plots.theme import shades
 
 TITLES = {"GD": "GD on the closed form", "SGD": "SGD on sampled prompts"}
@@ -31,7 +32,8 @@ def measure(sources: list[Results], settings: Settings) -> Findings:
     length = settings["linear"]["length"]
     case = f"L = {length}"
     ends = final_cosines(paths["GD", case], paths["SGD", case])
-    return alignment_table("linear", paths), ends.assign(length=length)
+    table = alignment_table("linear", {**paths, **as_the_authors(results.arrays("authors_linear"))})
+    return table, ends.assign(length=length)
 
 
 def draw(table: pd.DataFrame) -> Figure:
@@ -40,6 +42,7 @@ def draw(table: pd.DataFrame) -> Figure:
         cases = table[table["method"] == method].groupby("case", sort=False)
         for (case, rows), colour in zip(cases, shades(len(cases)), strict=True):
             axes.draw_band(rows, "step", str(case), color=colour)
+        axes.draw_band(table[table["method"] == method + AUTHORS], "step", **AUTHORS_STYLE)
         finish_training_axes(axes, table, TITLES[method], "u_1" if axes is left else "")
     return figure
 

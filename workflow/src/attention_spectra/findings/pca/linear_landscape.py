@@ -18,7 +18,7 @@ from attention_spectra.findings.sources import Findings, Settings
 from attention_spectra.metrics.landscapes import error_rows, on_every_axis
 from attention_spectra.metrics.verdicts import Claim
 from attention_spectra.pca.results import Results
-from attention_spectra.plots.landscapes import draw_errors, draw_plane, landscape_legend
+from attention_spectra.plots.landscapes import draw_plane, landscape_legend
 from attention_spectra.plots.theme import panels
 
 
@@ -30,12 +30,11 @@ def measure(sources: list[Results], _settings: Settings) -> Findings:
 
 
 def draw(table: pd.DataFrame) -> Figure:
-    figure, (plane, errors) = panels(1, 2, height=3.2)
+    figure, (plane,) = panels(height=3.2)
     contours = draw_plane(plane, table, table["risk"].min())
     figure.colorbar(contours, label=r"Risk / tr $\Sigma$")
     plane.set(title=table["case"].iloc[0], xlabel=r"$\mu^\top u_1\ /\ \alpha_1$")
     plane.set_ylabel(r"$\mu^\top u_2\ /\ \alpha_2$")
-    draw_errors(errors, table, "Points found against the formula")
     landscape_legend(figure)
     return figure
 

@@ -22,12 +22,12 @@ from attention_spectra.metrics.intervals import mean_interval
 from attention_spectra.metrics.verdicts import Claim, Verdict
 from attention_spectra.pca.results import Results
 from attention_spectra.plots.lines import Style
-from attention_spectra.plots.theme import BLUE, INK, NULL, RED, THEORY, panels
+from attention_spectra.plots.theme import BLUE, INK, NULL, THEORY, WINE, panels
 
 TOLERANCE = 0.01
 LABELS = {"printed": "as printed", "corrected": "with the missing term"}
 STYLES: dict[str, Style] = {
-    "printed": {"color": RED, "marker": "s", "linestyle": ""},
+    "printed": {"color": WINE, "marker": "s", "linestyle": ""},
     "corrected": {"color": BLUE, "marker": "o", "linestyle": ""},
 }
 

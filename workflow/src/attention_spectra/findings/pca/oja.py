@@ -5,10 +5,9 @@ paper says that gradient flow on the attention head's parameter μ, rewritten in
 Σ^½μ, is a close relative of Oja's flow.
 
 Left: the attention flow, as μ and as w, with time in units of 1/(λσ₁²), and Oja's flow, with time
-in units of 1/σ₁, where σ₁ is the largest variance. Middle: gradient descent (GD) and power
+in units of 1/σ₁, where σ₁ is the largest variance. Right: gradient descent (GD) and power
 iteration, which are given the covariance, and Oja's rule and the SVD, which see the same stream of
-32 samples a step. Right: the gap between the transformed flow of μ and the flow of w integrated on
-its own. Cosines are on a linear axis above, and below on one with 0.9, 0.99 and 0.999 evenly
+32 samples a step. Cosines are on a linear axis above, and below on one with 0.9, 0.99 and 0.999 evenly
 spaced. Lines are medians and bands the middle half of the runs.
 """
 
@@ -29,9 +28,9 @@ from attention_spectra.metrics.intervals import median_interval
 from attention_spectra.metrics.recovery import RECOVERED
 from attention_spectra.metrics.verdicts import EXACT, Claim
 from attention_spectra.pca.results import Results
-from attention_spectra.plots.cosines import CosineAxes, merge_last_column
+from attention_spectra.plots.cosines import CosineAxes
 from attention_spectra.plots.lines import Style
-from attention_spectra.plots.theme import BLUE, GREEN, ORANGE, PURPLE, SKY, THEORY, band, panels
+from attention_spectra.plots.theme import BLUE, OLIVE, PURPLE, SKY, WINE, panels
 
 # The arrays of the integrated flows, in this order: the times, u_1, the attention flow's μ, that μ
 # mapped to Σ^1/2 μ, the flow of w integrated on its own, and Oja's flow.
@@ -40,11 +39,11 @@ TITLES = {"flows": "Flows", "iterations": "Iterations"}
 X_LABELS = {"flows": "Rescaled time", "iterations": "Step"}
 # For each panel, a style for each method in the table's order.
 STYLES: dict[str, list[Style]] = {
-    "flows": [{"color": BLUE}, {"color": SKY, "linestyle": "--"}, {"color": ORANGE}],
+    "flows": [{"color": BLUE}, {"color": SKY, "linestyle": "--"}, {"color": WINE}],
     "iterations": [
         {"color": BLUE},
-        {"color": GREEN},
-        {"color": ORANGE},
+        {"color": OLIVE},
+        {"color": WINE},
         {"color": PURPLE, "linestyle": "--"},
     ],
 }
@@ -97,10 +96,9 @@ def measure(sources: list[Results], _settings: Settings) -> Findings:
 
 
 def draw(table: pd.DataFrame) -> Figure:
-    figure, grid = panels(2, 3, height=4.6)
-    right = merge_last_column(grid[2], grid[5])
+    figure, grid = panels(2, 2, height=4.6)
     for column, (panel, styles) in enumerate(STYLES.items()):
-        axes = CosineAxes(grid[column], grid[column + 3])
+        axes = CosineAxes(grid[column], grid[column + 2])
         curves = table[table["panel"] == panel].rename(columns={"y": "cosine"})
         for (method, rows), style in zip(curves.groupby("method", sort=False), styles, strict=True):
             axes.draw_band(rows, "x", str(method), **style)
@@ -108,16 +106,6 @@ def draw(table: pd.DataFrame) -> Figure:
         axes.set_labels(TITLES[panel], X_LABELS[panel], ylabel)
         axes.linear.set_xscale("log")
         axes.linear.legend(loc="lower right")
-    band(right, table[table["panel"] == "gap"], "x", "y", color=BLUE)
-    right.axhline(EXACT, label="criterion", **THEORY)
-    right.legend(loc="upper left", bbox_to_anchor=(0, 0.95))
-    right.set(
-        title="Change of variables",
-        xscale="log",
-        yscale="log",
-        xlabel="Rescaled time",
-        ylabel=r"$\|\Sigma^{1/2}\mu - w\|\ /\ \|w\|$",
-    )
     return figure
 
 
@@ -128,8 +116,18 @@ def oja_equivalence(runs: pd.DataFrame) -> Claim:
         "After a change of variables, the head's training follows a relative of Oja's rule, the "
         "classical way for a neuron to learn a principal component, and ends where that does",
         gap,
-        under("the largest relative gap from the stated equation's path is below 10⁻⁶", gap, EXACT),
-        over(f"the final absolute cosine with Oja's flow is above {RECOVERED}", cosine, RECOVERED),
+        under(
+            "the largest relative gap from the stated equation's path is below 10⁻⁶",
+            gap,
+            EXACT,
+            name="the largest relative gap",
+        ),
+        over(
+            f"the final absolute cosine with Oja's flow is above {RECOVERED}",
+            cosine,
+            RECOVERED,
+            name="the final cosine with Oja's flow",
+        ),
     )
 
 

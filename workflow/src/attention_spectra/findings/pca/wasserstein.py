@@ -27,7 +27,7 @@ from attention_spectra.metrics.criteria import judged, under
 from attention_spectra.metrics.intervals import log_log_slope, mean_interval
 from attention_spectra.metrics.verdicts import Claim
 from attention_spectra.pca.results import Results
-from attention_spectra.plots.theme import BLUE, NULL, RED, THEORY, band, panels
+from attention_spectra.plots.theme import BLUE, NULL, THEORY, WINE, band, panels
 
 BOUND_SLOPE = -1 / 145  # the power of L in the paper's bound
 ABOVE_FLOOR = 3  # a slope is fitted where the distance is this many times the floor
@@ -125,7 +125,7 @@ def draw(table: pd.DataFrame) -> Figure:
     lengths = table["length"]
     band(axes, table, "length", "distance", label="measured", color=BLUE, marker="o")
     if table["fit"].notna().any():
-        axes.plot(lengths, table["fit"], label=f"fit, {_slope_text(table)}", color=RED, lw=0.9)
+        axes.plot(lengths, table["fit"], label=f"fit, {_slope_text(table)}", color=WINE, lw=0.9)
     axes.plot(lengths, table["bound"], label="the bound's slope, −1/145", **THEORY)
     axes.plot(lengths, table["floor"], label="sampling floor", **NULL)
     axes.set(xscale="log", yscale="log", xlabel="Prompt length $L$", ylabel=r"$W_2^2\ /\ \sigma_1$")

@@ -19,13 +19,13 @@ from attention_spectra.metrics.recovery import recovery
 from attention_spectra.metrics.verdicts import Claim
 from attention_spectra.pca.results import Results
 from attention_spectra.plots.cosines import CosineAxes, finish_training_axes
-from attention_spectra.plots.theme import BLUE, GREEN, ORANGE, PURPLE, panels
+from attention_spectra.plots.theme import BLUE, OLIVE, PURPLE, WINE, panels
 
 # In the table's order: GD on an infinite prompt, GD on a finite one, SGD, and SGD with no spike.
 STYLES = (
     {"color": BLUE},
-    {"color": GREEN, "linestyle": "--"},
-    {"color": ORANGE},
+    {"color": OLIVE, "linestyle": "--"},
+    {"color": WINE},
     {"color": PURPLE},
 )
 

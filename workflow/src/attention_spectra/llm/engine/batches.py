@@ -98,7 +98,7 @@ class Measurement:
                 return papers_attention(call, types, self.sinks, shares, request.neighbours)
             output, masses = call.attend(types if request.attention else None)
             if masses is not None:
-                self.shares.add(call.block, call.visibility, masses)
+                self.shares.add(call, masses)
             if inspection:
                 inspection.on_attention(call, masses.by_word if masses else None)
             return output

@@ -2,7 +2,8 @@
 
 arXiv 2507.13540 has the types A (the query's own word), B (its neighbours in the graph) and T (the
 attention sink). Each share comes with a *null*: the share of a head that attends to the query and
-the previous word as much as this one does, and spreads the rest evenly, blind to the words.
+the previous word as much as this one does, and spreads the rest evenly, blind to the words. A
+stricter null also keeps the head's mass at every other distance: see `blind_head.py`.
 """
 
 from collections import defaultdict
@@ -15,7 +16,9 @@ from torch.nn import functional
 
 from attention_spectra.core.arrays import Ints
 from attention_spectra.graphs.graph import Graph
+from attention_spectra.llm.engine.attention import AttentionCall
 from attention_spectra.llm.engine.kernels import Masses, TokenTypes, Visibility
+from attention_spectra.llm.measures.blind_head import BlindHeads
 
 SAME, NEIGHBOUR, PREDECESSOR, ANY_WORD = range(4)
 
@@ -54,28 +57,32 @@ class Shares:
 
     def __init__(self, blocks: int) -> None:
         self.blocks = blocks
-        # For each block, each batch's sums as (measured or null, head, type).
+        # For each block, each batch's sums as (measured, null or stricter null; head; type).
         self.sums: dict[int, list[Tensor]] = defaultdict(list)
 
     def begin(self, types: TokenTypes, word_tokens: Ints) -> None:
         """Start a batch. Only the attention of the queries at `word_tokens` counts."""
-        self.types = types
+        self.types, self.word_tokens = types, word_tokens
+        self.blind_heads: BlindHeads | None = None
         self.is_counted = types.relations.new_zeros(types.nodes.shape[1])
         self.is_counted[torch.from_numpy(word_tokens)] = 1
         self.blind: dict[tuple[Visibility, torch.device], Tensor] = {}  # most blocks share one
 
-    def add(self, block: int, visibility: Visibility, masses: Masses) -> None:
-        device = masses.sink.device
+    def add(self, call: AttentionCall, masses: Masses) -> None:
+        device, visibility = masses.sink.device, call.visibility
+        self.blind_heads = self.blind_heads or BlindHeads(self.types, self.word_tokens)
         if (visibility, device) not in self.blind:
             blind = blind_types(self.types.to(device), visibility)
-            self.blind[visibility, device] = blind.flatten(1, 2)
+            self.blind[visibility, device] = blind
         on_others = masses.typed[..., ANY_WORD] - masses.itself - masses.previous
-        by_place = torch.cat([masses.itself, masses.previous, on_others], -1)
-        null = by_place @ self.blind[visibility, device]
+        at_itself, at_previous, at_others = self.blind[visibility, device].unbind(1)
+        near, far = masses.itself @ at_itself + masses.previous @ at_previous, on_others @ at_others
+        by_distance = far[..., ANY_WORD, None] * self.blind_heads.far_types(call)
         # A query that is no word has no mass on any type, but it may have some on a sink.
         on_sinks = (masses.sink @ self.is_counted.to(device))[..., None]
-        both = [torch.cat([by_type, on_sinks], -1) for by_type in (masses.typed.sum(2), null)]
-        self.sums[block].append(torch.stack(both).sum(1))
+        kinds = (masses.typed.sum(2), near + far, near + by_distance)
+        with_sinks = [torch.cat([by_type, on_sinks], -1) for by_type in kinds]
+        self.sums[call.block].append(torch.stack(with_sinks).sum(1))
 
     def fields(self, words: int, directed: bool) -> dict[str, Any]:
         """The record's fields, as means over `words` queries. A head that never ran has NaN."""
@@ -83,14 +90,14 @@ class Shares:
             return {}
         totals = {b: torch.stack(batches).cpu().double().sum(0) for b, batches in self.sums.items()}
         _, heads, type_count = max(total.shape for total in totals.values())
-        shares = np.full((2, self.blocks, heads, type_count), np.nan)
+        shares = np.full((3, self.blocks, heads, type_count), np.nan)
         for block, total in totals.items():
             shares[:, block, : total.shape[1]] = total.numpy() / words
-        measured, null = shares[..., [SAME, NEIGHBOUR, -1]]  # the sinks come last
-        fields = {"attention_share": measured, "attention_null": null}
+        measured, null, blind = shares[..., [SAME, NEIGHBOUR, -1]]  # the sinks come last
+        fields = {"attention_share": measured, "attention_null": null, "attention_blind": blind}
         if directed:
             on_predecessors = shares[..., PREDECESSOR]
             on_successors = shares[..., NEIGHBOUR] - on_predecessors
-            measured, null = np.stack([on_predecessors, on_successors], -1)
+            measured, null, _ = np.stack([on_predecessors, on_successors], -1)
             fields |= {"attention_direction": measured, "direction_null": null}
         return fields

@@ -104,9 +104,11 @@ def _descents(params: GaussianParams | TableParams) -> list[_Descent]:
             return [
                 _Descent(2 * wishart["steps"], prompts * wishart["length"] * wishart["degrees"])
             ]
-        case SweepsParams(runs=runs, dimension=dimension, sweeps=sweeps):
+        case SweepsParams(runs=runs, dimension=dimension, sweeps=sweeps, wishart=wishart):
             per_token = runs * dimension * sweeps["batch"]
             by_length = [_Descent(2 * sweeps["steps"], per_token * n) for n in sweeps["lengths"]]
+            draws = runs * wishart["covariances"] * wishart["prompts"] * wishart["degrees"]
+            by_length += [_Descent(wishart["steps"], draws * n) for n in sweeps["lengths"]]
             steps, repeats = 2 * sweeps["dimension_steps"], sweeps["dimension_runs"]
             return by_length + [_Descent(steps, repeats * d) for d in sweeps["dimensions"]]
         case LimitsParams(runs=runs, dimension=dimension, limits=limits):

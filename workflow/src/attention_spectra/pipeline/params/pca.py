@@ -47,6 +47,7 @@ class WishartParams(GaussianParams):
 class SweepsParams(GaussianParams):
     device: str
     sweeps: ConfigGroup
+    wishart: ConfigGroup
 
 
 @dataclass(frozen=True)

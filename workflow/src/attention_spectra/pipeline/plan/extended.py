@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from attention_spectra.graphs.family_names import require_family
+from attention_spectra.graphs.family_names import node_count, require_family
 from attention_spectra.pipeline.plan.designs import designed_source
 from attention_spectra.pipeline.plan.graph_jobs import (
     PlannedGraph,
@@ -32,6 +32,7 @@ from attention_spectra.pipeline.plan.sections import (
 )
 
 WEEKDAYS = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"]
+WORD_LISTS = 4
 WEEK = Name("ring-7", "ring-7", "a ring of weekdays")
 
 
@@ -95,6 +96,17 @@ def extended_study(plan: Plan, planner: ModelPlanner, study: GraphStudy) -> Iter
     yield finding("noise_sweep", [designed("noise_sweep", levels=levels)], levels=levels)
     yield finding("model_scaling", list(_every_model(plan, planner, study, graph)))
     yield finding("bridge", [designed("off_walk")], head=plan.config["pca"]["tables"])
+
+    # A path with as many nodes gets the model to choose enough words for all the lists.
+    most_nodes = max(map(node_count, config["spectrum_graphs"]))
+    (path,) = plan_graphs(plan, [f"path-{WORD_LISTS * most_nodes}"])
+    words = vocabulary_job(plan, [model], path, RequestedWords([], []), "extended")
+    file, lists = built_in_finding("extended", "word_lists"), {"lists": WORD_LISTS}
+    sources = [
+        designed_source(plan, file, model, on, words, config["placements"], lists)
+        for on in plan_graphs(plan, config["spectrum_graphs"])
+    ]
+    yield finding("word_lists", sources)
 
 
 def _plan_model(plan: Plan, planner: ModelPlanner, name: Name) -> PlannedModel:

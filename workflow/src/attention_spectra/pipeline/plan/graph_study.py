@@ -32,7 +32,7 @@ from attention_spectra.pipeline.plan.record_jobs import (
 from attention_spectra.pipeline.plan.sections import PlannedSource, Section, add_section
 
 STANDARD_CONDITIONS = ["clean", "noisy", "shuffled"]
-OF_ANY_STATES = ["geometry", "energy", "double_convergence"]
+OF_ANY_STATES = ["geometry", "geometry_checks", "mode_power", "energy", "double_convergence"]
 OF_A_LANGUAGE_MODEL = [
     *OF_ANY_STATES,
     *("token_scatter", "semantics", "noise_robustness"),

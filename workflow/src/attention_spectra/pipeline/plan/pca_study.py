@@ -31,6 +31,8 @@ FINDINGS = (
     "wasserstein",
     "sweeps",
 )
+# The step and batch of the authors' scripts. The config's defaults train faster.
+AUTHORS_INFINITE, AUTHORS_SAMPLED = {"step": 0.001}, {"step": 0.0001, "batch": 256}
 COMPONENT_TABLES = ("components.tsv", "variances.tsv", "projections.tsv")
 MAX_NUMBERS = 10**8  # in one tensor of prompts
 
@@ -67,11 +69,19 @@ def _gaussian_jobs(plan: Plan, device: str) -> list[AnyJob]:
         wishart={key: pca["wishart"][key] for key in ("lam", "degrees", "noise", "spike")},
     )
     training = TrainingParams(*draws, device, pca["infinite"], pca["softmax"], pca["linear"])
+    as_the_authors = TrainingParams(
+        *draws,
+        device,
+        pca["infinite"] | AUTHORS_INFINITE,
+        pca["softmax"] | AUTHORS_SAMPLED,
+        pca["linear"] | AUTHORS_SAMPLED | {"other_lengths": [], "check_prompts": 0},
+    )
     return [
         plan.add("pca_landscapes", "pca", landscapes),
         plan.add("pca_training", "pca", training),
+        plan.add("pca_training", "authors", as_the_authors, script="pca_authors"),
         plan.add("pca_wishart", "pca", WishartParams(*draws, device, pca["wishart"])),
-        plan.add("pca_sweeps", "pca", SweepsParams(*draws, device, pca["sweeps"])),
+        plan.add("pca_sweeps", "pca", SweepsParams(*draws, device, pca["sweeps"], pca["wishart"])),
         plan.add("pca_limits", "pca", LimitsParams(*draws, device, pca["limits"])),
     ]
 
@@ -112,7 +122,7 @@ def _check_sizes(pca: Mapping[str, Any]) -> None:
     per_token = pca["runs"] * pca["dimension"]
     per_wishart_token = per_token + pca["runs"] * wishart["degrees"]
     sizes = {
-        "softmax": per_token * softmax["batch"] * softmax["length"],
+        "softmax": per_token * max(softmax["batch"], AUTHORS_SAMPLED["batch"]) * softmax["length"],
         "linear": per_token * linear["batch"] * max([linear["length"], *linear["other_lengths"]]),
         "wishart": per_wishart_token * wishart["prompts"] * wishart["length"],
         "sweeps": max(
