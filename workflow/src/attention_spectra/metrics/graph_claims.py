@@ -131,6 +131,6 @@ def blind_head_note(rows: pd.DataFrame) -> str:
     if rows["keeps_distances"].all():
         return ""
     return (
-        "In these records of an earlier release, the blind head keeps only the mass on the previous "
-        "word, which is easier to beat: set `probe.adopt` to false to measure afresh."
+        "In these records of an earlier release, the blind head keeps only the mass on the "
+        "previous word, which is easier to beat: set `probe.adopt` to false to measure afresh."
     )

@@ -103,7 +103,7 @@ def low_pass(rows: pd.DataFrame, states: str) -> Claim:
             name="the fall from the smooth modes to the middle ones, as a share of the smooth,",
         ),
         under(
-            f"the bottom third exceeds the middle by less than {NO_RISE} of the top's power (shown)",
+            f"the bottom third exceeds the middle by under {NO_RISE} of the top's power (shown)",
             rise,
             NO_RISE,
             name="the rise from the middle modes to the rough ones, as a share of the smooth,",

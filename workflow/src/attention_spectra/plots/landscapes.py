@@ -23,7 +23,6 @@ CRITICAL_POINT_STYLES: dict[str, dict[str, Any]] = {
     "maximum": {"marker": "^", "s": 36, "color": "white"},
     "degenerate": {"marker": "s", "s": 24, "color": "white"},
 }
-ERROR_FLOOR = 1e-17  # smaller errors are drawn here, since a log axis has no zero
 
 
 def _draw_critical_points(axes: Axes, rows: pd.DataFrame) -> None:

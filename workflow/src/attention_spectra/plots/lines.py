@@ -49,6 +49,7 @@ BY_SIDE: dict[str, Style] = {
     "null, predecessors": {"color": INDIGO},
     "null, successors": {"color": OLIVE},
 }
+NULL_OR_PERCENTILE = "null (of alignments, its 99th percentile)"
 MARKERS = ("o", "s", "^", "D", "v")
 
 

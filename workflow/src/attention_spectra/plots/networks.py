@@ -52,7 +52,7 @@ def scatter(axes: Axes, rows: pd.DataFrame, **style: Any) -> None:
 
 
 def colour_key(figure: Figure, nodes: pd.DataFrame) -> None:
-    """Say below the figure which word has which colour, or if they are many, what a colour means."""
+    """Say below the figure which word has which colour. Of many words, a few are shown."""
     nodes, names = nodes.sort_values("shade"), "Colour: the word"
     if len(nodes) > MAX_KEYED_WORDS:
         nodes = nodes.iloc[np.linspace(0, len(nodes) - 1, KEY_COLUMNS).astype(int)]

@@ -1,6 +1,6 @@
 """Writes the summary at the top of the report, which answers "Is attention a spectral method?".
 
-That question is split into five parts. Each part is answered from the verdicts on a few claims.
+That question is split into parts. Each part is answered from every verdict that bears on it.
 """
 
 from collections import Counter, defaultdict
@@ -24,6 +24,12 @@ VERDICT_VERBS = {
     "inconclusive": ("is inconclusive", "are inconclusive"),
     "not applicable": ("does not apply", "do not apply"),
 }
+FAILURE_TITLES = {
+    "graph": "Claims of the random-walk paper, on this run's subjects",
+    "pca": "Claims of the attention-PCA paper",
+    "extended": "Questions beyond the two papers",
+    USER_STUDY: "Your own findings",
+}
 MAX_LISTED = 4  # a longer list of subjects or notes is cut short, and the rest are counted
 
 
@@ -31,9 +37,9 @@ MAX_LISTED = 4  # a longer list of subjects or notes is cut short, and the rest 
 class Sentence:
     """One claim's statement, and the subjects for which it holds or fails."""
 
-    row: Row  # the claim's first verdict, which gives the statement and the figure to link to
+    row: Row  # gives the statement, and is linked to: the first verdict that fails, or the first
     outcome: str  # such as "holds for a and b, and fails for c"
-    caveats: list[str]  # the notes of the verdicts that hold
+    caveats: list[str]  # the notes of its verdicts
 
 
 @dataclass(frozen=True)
@@ -52,7 +58,7 @@ class Answer:
     lead: str  # the opening paragraph
     replies: list[Reply]
     untested: list[str]  # the questions on which the run has no verdict
-    failures: list[Sentence]  # every claim that failed, whether or not it bears on a question
+    failures: dict[str, list[Sentence]]  # every claim that failed, under its paper's title
 
 
 def answer(rows: Sequence[Row]) -> Answer:
@@ -66,7 +72,10 @@ def answer(rows: Sequence[Row]) -> Answer:
             untested.append(question)
     direct = set(direct_rows)
     other_rows = [row for row in rows if row not in direct]
-    failures = _sentences([row for row in rows if row.verdict == "fails"])
+    failures = {}
+    for study, title in FAILURE_TITLES.items():
+        if failed := [row for row in rows if row.study == study and row.verdict == "fails"]:
+            failures[title] = _sentences(failed, noted="fails")
     return Answer(_lead(direct_rows, other_rows, len(replies)), replies, untested, failures)
 
 
@@ -118,22 +127,23 @@ def _count_verdicts(rows: Sequence[Row]) -> str:
     return _join(phrases)
 
 
-def _sentences(rows: Sequence[Row]) -> list[Sentence]:
-    """Return one sentence for each distinct statement among these verdicts."""
+def _sentences(rows: Sequence[Row], noted: str = "holds") -> list[Sentence]:
+    """Return a sentence for each distinct statement, with the notes of the verdicts `noted`."""
     by_statement = defaultdict(list)
     for row in rows:
-        by_statement[row.study, row.claim, row.statement].append(row)
-    return [_sentence(statement_rows) for statement_rows in by_statement.values()]
+        by_statement[row.claim, row.statement, row.study == USER_STUDY].append(row)
+    return [_sentence(statement_rows, noted) for statement_rows in by_statement.values()]
 
 
-def _sentence(rows: Sequence[Row]) -> Sentence:
+def _sentence(rows: Sequence[Row], noted: str) -> Sentence:
     """Say how one statement fared on each of its subjects."""
     clauses = []
     for verdict, phrase in VERDICT_PHRASES.items():
         if matching := [row for row in rows if row.verdict == verdict]:
             clauses.append(f"{phrase} {_list_subjects(matching)}")
-    caveats = [f"{row.subject}: {row.note}" for row in rows if row.verdict == "holds" and row.note]
-    return Sentence(rows[0], _join(clauses, ", and "), _shorten(caveats, "more have a note below."))
+    caveats = [f"{row.subject}: {row.note}" for row in rows if row.verdict == noted and row.note]
+    linked = next((row for row in rows if row.verdict == "fails"), rows[0])
+    return Sentence(linked, _join(clauses, ", and "), _shorten(caveats, "more have a note below."))
 
 
 def _list_subjects(rows: Sequence[Row]) -> str:

@@ -84,6 +84,17 @@ def figure_id(study: str, finding: str, subject: str) -> str:
     return f"{study}-{finding}-{hashlib.sha256(subject.encode()).hexdigest()[:8]}"
 
 
+def verdict_id(row: Row) -> str:
+    """Return the HTML id of one verdict, where it stands under its figure."""
+    origin = f"{row.study} {row.finding} {row.subject}"
+    return f"{row.claim}-{hashlib.sha256(origin.encode()).hexdigest()[:8]}"
+
+
+def first_verdicts(rows: Sequence[Row]) -> dict[str, str]:
+    """Map each claim's id to that of its first verdict, on which `report.html#<claim>` opens."""
+    return {row.claim: verdict_id(row) for row in reversed(rows)}
+
+
 def _chapter(cache: Path, study: str, sections: Sequence[Section], rows: Sequence[Row]) -> Chapter:
     claims = defaultdict(list)
     for row in rows:

@@ -5,7 +5,7 @@ Verdicts:
   Measured: The value of the quantity that the claim's criterion names.
   Replicate: One independent repeat, such as a placement of the words or a training run.
   Interval: The 95% interval of the measured value over the replicates. For a claim about every run, it is their whole range.
-  "Null": The value to expect without the effect, as by chance.
+  "Null": The value that the measured quantity would have without the claimed effect. Where a figure shows a percentile of it, the legend says so.
   Control: The value that a stand-in reaches, which lacks what is claimed. If it does as well, the verdict says little about the mechanism.
   Log–log slope: The power at which one quantity follows another. A slope of −1/2 in k means a fall as 1/√k.
   R²: The share of a quantity's variance that a prediction explains.
@@ -29,11 +29,12 @@ Random walks on a graph:
   Gain: What a part of the model adds to the logarithm of the low modes' power over the high modes'.
   Scored layer: The layer at which a placement is judged, chosen as the best one on the other placements.
   Power, energy: A mode's power is the squared size of the states along it. Energy sums the squared distances between neighbours' states, so it is low when they are smooth.
+  Low-pass: A filter is low-pass if it leaves a mode less power the rougher it is, down to the checkerboard, whose eigenvalue is −1.
   Accuracy: The probability that the model gives to the current word's neighbours as the next word.
   Synthetic model: The paper's simplified transformer, whose attention is given and not learnt.
   Latent: The state that a word's tokens approach in the synthetic model, as the context grows.
   Shuffled walk: The same words in random order, and so without the graph.
-  Previous-token control: A stand-in that learns nothing. It adds a random vector for the previous word to one for the current word, which is enough to draw the graph.
+  Previous-token control: A stand-in that learns nothing. It adds a random vector for the previous word to one for the current word, which is enough to draw the graph. It is Andy Arditi's “neighbor mixing”.
   Bigram counter: A stand-in that predicts the commonest successor so far.
   Nice, reflects: Attention is nice if it gives early tokens no more than a constant times their even share. It reflects a function if its weight on each word settles to a limit that depends on the current word alone.
   c, n, k: The number of words in the graph, the walk's length, and a token's position in it.

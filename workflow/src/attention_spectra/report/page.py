@@ -17,7 +17,7 @@ import yaml
 from attention_spectra.core.tsv import read_table
 from attention_spectra.report.answer import answer
 from attention_spectra.report.budget import MAX_BYTES, Budget
-from attention_spectra.report.chapters import Section, build_chapters, figure_id
+from attention_spectra.report.chapters import Section, build_chapters, first_verdicts, verdict_id
 from attention_spectra.report.embedding import Download, data_url
 from attention_spectra.report.explorer import explorer_frames
 from attention_spectra.report.numbers import MISSING, format_number
@@ -57,6 +57,7 @@ def render_page(
     page = environment.get_template("page.html").render(
         chapters=build_chapters(cache, sections, rows),
         answer=answer(rows),
+        first_verdicts=first_verdicts(rows),
         glossary=read_glossary(),
         explorer=_explorer_subjects(cache, sections),
         notices=_read_notices(cache, sections),
@@ -98,7 +99,11 @@ def _jinja_environment(budget: Budget) -> jinja2.Environment:
     )
     environment.filters.update(number=format_number, typeset=typeset)
     environment.globals.update(
-        part=budget.offer, strip_plot=strip_plot, Marks=Marks, figure_id=figure_id, MISSING=MISSING
+        part=budget.offer,
+        strip_plot=strip_plot,
+        Marks=Marks,
+        verdict_id=verdict_id,
+        MISSING=MISSING,
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
     return environment

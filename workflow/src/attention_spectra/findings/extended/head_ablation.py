@@ -44,6 +44,7 @@ from attention_spectra.metrics.outcomes import OUTCOMES, outcomes
 from attention_spectra.metrics.predictions import chance_accuracy
 from attention_spectra.metrics.verdicts import Cases, Claim, cases_of
 from attention_spectra.plots.lines import (
+    NULL_OR_PERCENTILE,
     Style,
     draw_points,
     draw_replicates,
@@ -195,7 +196,7 @@ def draw(table: pd.DataFrame) -> Figure:
             shift = 0.8 * ((index + 0.5) / len(names) - 0.5)
             _draw_series(axes, rows.assign(x=rows["x"] + shift), panel, label=name, **STYLES[name])
         null = table[(table["panel"] == panel) & (table["series"] == "null")]
-        axes.axhline(null["y"].mean(), label="null (for alignment, its 99th percentile)", **NULL)
+        axes.axhline(null["y"].mean(), label=NULL_OR_PERCENTILE, **NULL)
         axes.set_xticks(range(len(counts)), [f"{count:.0f}" for count in counts])
         axes.set(xlabel="Heads switched off", ylabel=label, ylim=(0, 1.02), xlim=(-0.2, None))
     shared_legend(figure, grid, columns=4)

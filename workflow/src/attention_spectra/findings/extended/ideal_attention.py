@@ -36,7 +36,13 @@ from attention_spectra.metrics.intervals import SHARE, mean_interval
 from attention_spectra.metrics.outcomes import OUTCOMES, outcomes
 from attention_spectra.metrics.predictions import chance_accuracy
 from attention_spectra.metrics.verdicts import Claim
-from attention_spectra.plots.lines import Style, draw_lines, layer_axis, shared_legend
+from attention_spectra.plots.lines import (
+    NULL_OR_PERCENTILE,
+    Style,
+    draw_lines,
+    layer_axis,
+    shared_legend,
+)
 from attention_spectra.plots.theme import BLUE, WINE, panels
 
 NEEDS = ("attention",)
@@ -121,6 +127,9 @@ def draw(table: pd.DataFrame) -> Figure:
         draw_lines(axes, table, panel, STYLES, marker="o")
         layer_axis(axes)
         axes.set(xlabel="Blocks left intact", ylabel=label, ylim=(0, 1.02))
+    grid[-1].lines[-1].set_label(NULL_OR_PERCENTILE)
+    for axes in grid[:-1]:
+        axes.lines[-1].set_label("_")
     shared_legend(figure, grid)
     return figure
 

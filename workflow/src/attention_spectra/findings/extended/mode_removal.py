@@ -96,8 +96,8 @@ def low_modes_used(rows: pd.DataFrame) -> Claim:
         ),
         null=random.mean(),
         control=compared("removal of random modes", random, low, higher=False),
-        note=f"The intact model's accuracy is {rows['intact'].mean():.2f}, and without the high modes it "
-        f"is {high.mean():.2f}.",
+        note=f"The intact model's accuracy is {rows['intact'].mean():.2f}, and without the "
+        f"high modes it is {high.mean():.2f}.",
         unless=without_high_modes(rows) or unskilled(rows["intact"], rows["guess"]),
     )
     return on_whole_graph(claim, rows)

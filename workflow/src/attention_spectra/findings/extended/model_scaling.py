@@ -30,7 +30,13 @@ from attention_spectra.metrics.predictions import (
     window_accuracy,
 )
 from attention_spectra.metrics.verdicts import Cases, Claim
-from attention_spectra.plots.lines import draw_points, draw_replicates, point_style, shared_legend
+from attention_spectra.plots.lines import (
+    NULL_OR_PERCENTILE,
+    draw_points,
+    draw_replicates,
+    point_style,
+    shared_legend,
+)
 from attention_spectra.plots.theme import NULL, literal, panels
 
 CONDITIONS = ["clean", "noisy", "shuffled"]
@@ -125,7 +131,7 @@ def draw(table: pd.DataFrame) -> Figure:
             style = point_style(index)
             draw_points(axes, means, label=literal(str(model)), **style)
             draw_replicates(axes, replicates[replicates["series"] == model], style["color"])
-        axes.axhline(rows.loc[is_null, "y"].mean(), label="null", **NULL)
+        axes.axhline(rows.loc[is_null, "y"].mean(), label=NULL_OR_PERCENTILE, **NULL)
         axes.set(
             xscale="log",
             xlim=(smallest / 1.4, largest * 1.4),

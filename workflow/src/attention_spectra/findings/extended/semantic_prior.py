@@ -9,7 +9,8 @@ order a pair of components holds. The orders are chosen so that their planes are
 how much of each component, and of the whole variance by layer, lies in each plane, with 95% bands
 over placements. By chance it is a third, as it is when one outlying day holds nearly all the
 variance. Closeness is how often a day lies nearer to a neighbour in the new order than to another
-day: a half by chance. If one day holds most of the variance, no verdict is given. Small dots are the placements.
+day: a half by chance. If one day holds most of the variance, no verdict is given. Small dots are
+the placements.
 """
 
 from dataclasses import replace

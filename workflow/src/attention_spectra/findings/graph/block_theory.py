@@ -175,8 +175,8 @@ def theory_predicts_blocks(rows: pd.DataFrame) -> Claim:
         null=rows[REWIRED].mean(),
         control=compared("prediction with no neighbours", rows[NO_NEIGHBOURS], rows[PAPER]),
         note=sentences(
-            f"A prediction with no neighbours already has an R² of {shown(rows[NO_NEIGHBOURS].mean())}"
-            f", and measured attention has {shown(rows[MEASURED].mean())}.",
+            f"With no neighbours, R² is already {shown(rows[NO_NEIGHBOURS].mean())}"
+            f", and with measured attention it is {shown(rows[MEASURED].mean())}.",
             f"Where attention adds most to the low modes, R² is {rows['forming'].iloc[0]}.",
             "The previous token is a neighbour, so attention to it is part of what is predicted.",
             blind_head_note(rows),

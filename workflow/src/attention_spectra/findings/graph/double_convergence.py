@@ -7,9 +7,9 @@ move into the shape of the graph.
 Each small dot is one token, and each outlined dot a word's mean, joined to its neighbours on the
 graph. Rows go further into the text and columns deeper into the model. Every panel has its own
 principal components (PCs), but a column has one scale, so clouds that tighten would shrink down it.
-A first row whose tokens stray too far is zoomed out. Spread is the tokens' distance from their word's mean in that plane, on the same scale. The word
-placement is the median one of those whose tokens were kept: a language model keeps those of the
-first.
+A first row whose tokens stray too far is zoomed out. Spread is the tokens' distance from their
+word's mean in that plane, on the same scale. The word placement is the median one of those whose
+tokens were kept: a language model keeps those of the first.
 """
 
 import numpy as np

@@ -1,8 +1,8 @@
 """Is that drawing more than an echo of the previous word?
 
-The paper reads the drawing as a sign that the model has stored the graph. But on a walk the previous
-word is always a neighbour, so a state that merely remembers it draws the graph too. The paper makes
-no such check.
+The paper reads the drawing as a sign that the model has stored the graph. But on a walk the
+previous word is always a neighbour, so a state that merely remembers it draws the graph too. The
+paper makes no such check.
 
 A number in a title is the alignment, which is 1 for a perfect match with the graph's smoothest
 modes. The shuffled walk has the same words without the graph (the synthetic model is then told that

@@ -99,8 +99,9 @@ def denoising(rows: pd.DataFrame) -> Claim:
         untestable = "The input has no errors to correct: raise `walk.noise`."
     elif on_clean > max(noise.mean(), MOST_CLEAN_ERRORS * window):
         untestable = (
-            f"The model makes {on_clean:.0f} errors in {window} steps of a clean walk, and the noise "
-            f"adds only {noise.mean():.1f}. It takes a model that has learnt the graph to test this."
+            f"The model makes {on_clean:.0f} errors in {window} steps of a clean walk, and the "
+            f"noise adds only {noise.mean():.1f}. Only a model that has learnt the graph can test "
+            "this."
         )
     return judged(
         "The model makes fewer errors than its noisy input (the paper's model is Llama-3.1-8B)",

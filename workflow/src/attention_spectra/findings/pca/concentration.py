@@ -28,7 +28,7 @@ from attention_spectra.plots.theme import BLUE, OLIVE, THEORY, WINE, band, panel
 
 # The columns that identify a curve: output or risk, the sharpness κ, and the derivative's order.
 CURVE_COLUMNS = ["of", "kappa", "order"]
-# The bound L^−ξ (1 + ln L)^(1−ξ) rises until ln L = 1/ξ − 2, and the talk's one example is ξ = 1/145.
+# The bound L^−ξ (1 + ln L)^(1−ξ) rises until ln L = 1/ξ − 2. The talk's example has ξ = 1/145.
 BOUND_RISES = (
     "The printed bound itself rises over such lengths, so a growing gap does not refute it."
 )

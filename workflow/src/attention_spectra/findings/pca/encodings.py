@@ -141,7 +141,7 @@ def encoding_law(runs: pd.DataFrame) -> Claim:
         "On an infinitely long prompt, the trained head's output varies only along the first "
         "principal axis, and as much as the tokens do there",
         error,
-        under(text, error, MAX_COVARIANCE_ERROR),
+        under(text, error, MAX_COVARIANCE_ERROR, name="the covariance's relative error"),
         control=compared("untrained head", runs["null"], runs["error"], higher=False),
     )
 

@@ -5,12 +5,11 @@ Gaussian with covariance Σ. The paper says that for an infinitely long prompt t
 of its error, the risk, are a maximum at the origin, two minima on the first principal axis u₁, and
 saddles on the other axes. A long finite prompt is said to look the same near the origin.
 
-Top: the risk for one draw of Σ, on the plane of its first two axes, scaled so that the predicted
-points lie at ±1. The finite prompt's risk is integrated by quadrature, without sampling. Marked
-points were found by Newton's method from random starts in the whole space, and classified by their
-Hessian. Lines follow the gradient flow from the dots. Bottom left: for each run's Σ, how far the
-points found are from their formula; errors below 10⁻¹⁷ are drawn there. Bottom right: how far the
-minimum for L tokens is from the infinite prompt's, as the median and the middle half of the runs.
+Left and middle: the risk for one draw of Σ, on the plane of its first two axes, scaled so that the
+predicted points lie at ±1. The finite prompt's risk is integrated by quadrature, without sampling.
+Marked points were found by Newton's method from random starts in the whole space, and classified by
+their Hessian. Lines follow the gradient flow from the dots. Right: how far the minimum for L tokens
+is from the infinite prompt's, as the median and the middle half of the runs.
 """
 
 import pandas as pd
@@ -81,6 +80,7 @@ def finite_landscape(points: pd.DataFrame) -> Claim:
             "below 1",
             ratio,
             1,
+            name="the distance at 1000 tokens, over that at 10,",
         ),
         exactly(
             "for every covariance, each point found with sharpness κ < 2 is on a principal axis "

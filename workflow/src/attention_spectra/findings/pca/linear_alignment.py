@@ -7,8 +7,8 @@ The absolute cosine between the head's parameter μ and u₁ during training, at
 one λ. Top: on linear axes. Bottom: the same, with 0.9, 0.99 and 0.999 evenly spaced. Left: gradient
 descent (GD) on the formula, with the term that the authors' talk omits. Right: stochastic descent
 (SGD) on sampled prompts. The main length is also drawn with the authors' step, which is a tenth of
-our default, and their batch. Lines are medians and bands the middle half of the runs, each of which has
-its own covariance.
+our default, and their batch. Lines are medians and bands the middle half of the runs, each of which
+has its own covariance.
 """
 
 import pandas as pd

@@ -4,11 +4,10 @@ Without the softmax, the paper says, the head's error, the risk, is flat only at
 origin, at minima ±α₁u₁ on the first principal axis and at saddles ±αᵢuᵢ on the others, for a prompt
 of any length L.
 
-Left: the risk for one covariance Σ, on the plane of its first two axes, with the term that the
+The risk for one covariance Σ, on the plane of its first two axes, with the term that the
 authors' talk omits. The lengths αᵢ come from a formula, so the predicted points lie at ±1. Marked
 points were found by Newton's method from random starts in the whole space, and classified by their
-Hessian. Lines follow the gradient flow from the dots. Right: for each run's Σ, how far the points
-found are from that formula. Errors below 10⁻¹⁷ are drawn there.
+Hessian. Lines follow the gradient flow from the dots.
 """
 
 import pandas as pd

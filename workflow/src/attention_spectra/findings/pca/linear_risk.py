@@ -67,14 +67,17 @@ def draw(table: pd.DataFrame) -> Figure:
 
 def _judge_formula(statement: str, errors: pd.Series) -> Claim:
     """Judge whether a formula's mean relative error is within the tolerance."""
-    error = mean_interval(errors)
+    error, name = mean_interval(errors), "the formula's relative error"
     claim = judged(
         statement,
         error,
         over(
-            "the formula's relative error against sampled prompts is above −1%", error, -TOLERANCE
+            "the formula's relative error against sampled prompts is above −1%",
+            error,
+            -TOLERANCE,
+            name=name,
         ),
-        under("it is below +1%", error, TOLERANCE),
+        under("it is below +1%", error, TOLERANCE, name=name),
     )
     if claim.verdict != Verdict.FAILS:
         return claim

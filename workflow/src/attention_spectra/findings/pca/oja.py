@@ -7,8 +7,8 @@ paper says that gradient flow on the attention head's parameter μ, rewritten in
 Left: the attention flow, as μ and as w, with time in units of 1/(λσ₁²), and Oja's flow, with time
 in units of 1/σ₁, where σ₁ is the largest variance. Right: gradient descent (GD) and power
 iteration, which are given the covariance, and Oja's rule and the SVD, which see the same stream of
-32 samples a step. Cosines are on a linear axis above, and below on one with 0.9, 0.99 and 0.999 evenly
-spaced. Lines are medians and bands the middle half of the runs.
+32 samples a step. Cosines are on a linear axis above, and below on one with 0.9, 0.99 and 0.999
+evenly spaced. Lines are medians and bands the middle half of the runs.
 """
 
 import numpy as np

@@ -8,8 +8,8 @@ The absolute cosine between μ and u₁ during training. Top: on linear axes. Bo
 0.9, 0.99 and 0.999 evenly spaced. Left: gradient descent (GD) on the infinite prompt's formula.
 Right: stochastic descent (SGD) on freshly sampled prompts, checked by GD on the exact finite-prompt
 risk from the same starts. The verdict is on the config's step and batch. With the authors', whose
-step is a tenth of our default, the curves are those of their talk. Lines are medians and bands the middle half of the runs, each of which
-has its own covariance.
+step is a tenth of our default, the curves are those of their talk. Lines are medians and bands the
+middle half of the runs, each of which has its own covariance.
 """
 
 import pandas as pd

@@ -105,9 +105,9 @@ def recovery_across_dimensions(ends: pd.DataFrame) -> Claim:
     ]
     lowest = min((runs for _, runs in cases), key=lambda runs: runs["cosine"].median())
     claim = judged(
-        f"In {ends['steps'].iloc[0]} steps of the authors' size, softmax and linear heads come near "
-        f"the first principal component in {ends['dimension'].min()} to {ends['dimension'].max()} "
-        "dimensions",
+        f"In {ends['steps'].iloc[0]} steps of the authors' size, softmax and linear heads come "
+        f"near the first principal component in {ends['dimension'].min()} to "
+        f"{ends['dimension'].max()} dimensions",
         median_interval(lowest["cosine"]),
         *conditions,
         null=random_cosine(lowest["dimension"].iloc[0]),

@@ -144,7 +144,7 @@ def wasserstein_rate(distances: pd.DataFrame) -> Claim:
         "As the prompt grows, the distribution of the head's output nears a Gaussian on the first "
         "principal axis, at least as fast as the paper's bound",
         slope,
-        under(text, slope, BOUND_SLOPE),
+        under(text, slope, BOUND_SLOPE, name="the distance's log–log slope"),
         null=0,
         note="" if slope.points else "Too few lengths clear the floor: raise `pca.limits.samples`.",
     )

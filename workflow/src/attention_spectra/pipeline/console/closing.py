@@ -66,6 +66,7 @@ def _verdict_lines(rows: Sequence[Row], user_subjects: tuple[str, ...]) -> Itera
     for heading, group in groups.items():
         yield heading
         yield from _at_most(MAX_ROWS, [_verdict_line(row, len(subjects) > 1) for row in group])
+    yield "(null: the value without the claimed effect; control: that of a stand-in which lacks it)"
     counts = Counter(row["verdict"] for row in rows)
     yield "Verdicts: " + ", ".join(f"{verdict} {counts[verdict]}" for verdict in VERDICTS)
 

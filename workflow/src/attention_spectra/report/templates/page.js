@@ -1,16 +1,55 @@
-// The report's script. It enlarges figures, unfolds details for printing, and runs the explorer.
+// The report's script. It opens and narrows verdicts, enlarges figures, and runs the explorer.
 "use strict";
 const byId = (id) => document.getElementById(id);
 const withCommas = (number) => number.toLocaleString("en");
 
+// `#<claim>` stands for that claim's first verdict, which is marked as if it were the target.
+function openClaim() {
+  const firstVerdicts = new Map(Object.entries(JSON.parse(byId("first-verdicts").textContent)));
+  const verdict = byId(firstVerdicts.get(location.hash.slice(1)));
+  document.querySelector(".marked")?.classList.remove("marked");
+  verdict?.classList.add("marked");
+  verdict?.scrollIntoView();
+}
+addEventListener("hashchange", openClaim);
+addEventListener("load", openClaim);
+
+// Show only the verdicts that have the chosen outcome, and each typed word in their claim or subject.
+function narrowVerdicts() {
+  const { outcome, words, count } = byId("narrow").elements;
+  const wanted = words.value.toLowerCase().split(/\s+/);
+  const verdicts = [...document.querySelectorAll("#verdicts .claim")];
+  for (const verdict of verdicts) {
+    const wording = verdict.closest(".statement").querySelector(".wording");
+    const text = `${wording.textContent} ${verdict.querySelector("a").textContent}`.toLowerCase();
+    const hasOutcome = !outcome.value || verdict.dataset.verdict === outcome.value;
+    verdict.hidden = !(hasOutcome && wanted.every((word) => text.includes(word)));
+  }
+  for (const group of document.querySelectorAll("#verdicts :is(.statement, .study)")) {
+    group.hidden = !group.querySelector(".claim:not([hidden])");
+  }
+  count.value = `${verdicts.filter((verdict) => !verdict.hidden).length} of ${verdicts.length} verdicts`;
+}
+byId("narrow").hidden = false;
+byId("narrow").addEventListener("input", narrowVerdicts);
+byId("narrow").addEventListener("submit", (event) => event.preventDefault());
+narrowVerdicts();
+
+// An enlarged figure is an entry in the browser's history, so that Back closes it.
+const enlarged = byId("enlarged");
 for (const button of document.querySelectorAll(".enlarge")) {
   button.addEventListener("click", () => {
-    const dialog = byId("enlarged");
-    dialog.querySelector("img")?.remove();
-    dialog.append(button.firstElementChild.cloneNode());
-    dialog.showModal();
+    enlarged.querySelector("img")?.remove();
+    enlarged.append(button.firstElementChild.cloneNode());
+    enlarged.showModal();
+    enlarged.scrollTo(0, 0);
+    history.pushState({ ...history.state, isEnlarged: true }, "");
   });
 }
+addEventListener("popstate", () => enlarged.close());
+enlarged.addEventListener("close", () => {
+  if (history.state?.isEnlarged) history.back();
+});
 
 // Open every <details> while printing, since a reader cannot open them on paper.
 addEventListener("beforeprint", () => {
@@ -53,6 +92,7 @@ function startExplorer(subjects) {
   const MIN_EXTENT = 120; // in the data's units, so that a tight cluster is not blown up
   const ANIMATION_MILLISECONDS = 280;
   const MAX_LABELS = 40; // with more nodes, the words start hidden
+  const VIEW_PREFIX = "#explorer?";
   const drawing = byId("drawing");
   const subjectMenu = byId("subject");
   const layerSlider = byId("layer");
@@ -63,7 +103,7 @@ function startExplorer(subjects) {
 
   // The reader's choices, in terms that carry over to another subject: `depth` is a fraction of the
   // layers, and `context` a number of words. A choice not yet made takes the subject's default.
-  const choices = { subject: subjects[0].subject, view: "whole", ...history.state };
+  const choices = { subject: subjects[0].subject, view: "whole", ...history.state?.choices };
   let subject; // the one that is shown
   let nodeElements, edgePath;
   let positions; // where each node is now, as [x, y], or null if the window lacks its word
@@ -185,7 +225,7 @@ function startExplorer(subjects) {
     windowSlider.max = subject.contexts.length - 1;
     windowSlider.value = nearestWindow(choices.context ?? subject.contexts.at(-1));
     wordsCheckbox.checked = choices.words ?? subject.labels.length <= MAX_LABELS;
-    form.elements.view.value = choices.view in subject.views ? choices.view : "whole";
+    form.elements.view.value = Object.hasOwn(subject.views, choices.view) ? choices.view : "whole";
   }
 
   // Set both the controls and the drawing from `choices`, so that they cannot disagree.
@@ -215,14 +255,27 @@ function startExplorer(subjects) {
     else choices.view = form.elements.view.value;
     update();
   });
-  // The choices are saved in the browser's history, so that Back restores them.
-  const saveChoices = () => history.replaceState(choices, "");
-  form.addEventListener("change", saveChoices);
-  addEventListener("hashchange", saveChoices);
+  // The choices are in the URL, to be shared. They are in the history too, for after other links.
+  form.addEventListener("change", () => {
+    history.replaceState({ choices }, "", `${VIEW_PREFIX}${new URLSearchParams(choices)}`);
+  });
+
+  function readUrl() {
+    if (!location.hash.startsWith(VIEW_PREFIX)) return history.replaceState({ choices }, "");
+    for (const [name, text] of new URLSearchParams(location.hash.slice(VIEW_PREFIX.length))) {
+      if (name === "subject" || name === "view") choices[name] = text;
+      else if (name === "words") choices.words = text === "true";
+      else if ((name === "depth" && text >= 0) || (name === "context" && text > 0)) choices[name] = Number(text);
+    }
+    update();
+    byId("explorer").scrollIntoView();
+  }
+  addEventListener("hashchange", readUrl);
 
   subjectMenu.append(...subjects.map((candidate) => new Option(candidate.subject)));
   form.parentElement.hidden = false;
   update();
+  readUrl();
 }
 
 const explorerSubjects = [...document.querySelectorAll(".frames")].map((script) => JSON.parse(script.textContent));
