@@ -84,6 +84,15 @@ def test_pairs_are_scored_on_their_first_word():
     assert emergence.rule_accuracy(record, pairs=False) == [0.6, 0.4]
 
 
+def test_levelling_off_does_not_hide_a_transition():
+    x = np.linspace(0, 7, 18)
+    slow_fast_level = np.interp(x, [0, 2.5, 5, 7], [0.1, 0.15, 0.95, 0.96])
+    accuracy = slow_fast_level + np.random.default_rng(0).normal(0, 0.01, (8, 18))
+    end = transition_scaling.bins_until_saturation(accuracy)
+    _, knot, bend = transition_scaling.two_pieces(x[:end], accuracy.mean(axis=0)[:end])
+    assert knot == pytest.approx(2.5, abs=0.3) and bend > 0.2
+
+
 def test_two_pieces_find_a_real_break_and_gain_nothing_on_a_line():
     x, noise = np.linspace(1, 7, 18), np.random.default_rng(0).normal(0, 0.01, (200, 18))
     bent = 0.01 * x + 0.2 * np.maximum(x - 4, 0)

@@ -40,7 +40,8 @@ SUPPORT = {
         [{"usual_in_first_pair": 0.1}, {"new_in_second_pair": 0.1}],
     ),
     "new_order_learnt": (
-        {"closeness": 0.7, "shuffled_closeness": 0.3, "control_closeness": 0.8},
+        {"closeness": 0.7, "shuffled_closeness": 0.3, "control_closeness": 0.8}
+        | {"largest_word_where_closest": 0.2},
         [{"closeness": 0.45}, {"shuffled_closeness": 0.7}],
     ),
     "ablation_accuracy": (ABLATED, [{"accuracy": 0.6}]),
@@ -150,3 +151,11 @@ def test_a_model_that_only_guesses_has_no_accuracy_to_lose(name):
     assert verdicts(getattr(claims, name)(table(SUPPORT[name][0] | {"guess": 0.9}))) == {
         "not applicable"
     }
+
+
+@pytest.mark.parametrize("name", ["semantic_prior", "new_order_learnt"])
+def test_one_outlying_word_cannot_decide_a_claim_on_the_weekdays(name):
+    row, (fault, _) = SUPPORT[name]
+    outlier = {"largest_word": 0.85, "largest_word_where_closest": 0.85}
+    claim = getattr(claims, name)(table(row | fault | outlier))
+    assert claim.verdict == "not applicable" and "85% of the variance" in claim.note

@@ -11,6 +11,7 @@ from tiny_models import tiny_model, tiny_tokenizer
 
 from attention_spectra import load_graph, spectrum
 from attention_spectra.core.imported import record_of_states
+from attention_spectra.findings.graph._geometry import geometry_evidence
 from attention_spectra.llm.trials import TrialRunner
 from attention_spectra.metrics.subject import Subject
 from attention_spectra.synthetic.controls import control_record
@@ -31,9 +32,7 @@ def judge(finding, claim, subject, **records):
 
 
 def geometry(claim, subject):
-    return FINDINGS["geometry"].CLAIMS[claim](
-        FINDINGS["geometry"].geometry_evidence(source_of(subject))
-    )
+    return judge("geometry_checks" if claim == "stored-graph" else "geometry", claim, subject)
 
 
 def planted(subject, condition="clean", **fields):
@@ -44,6 +43,16 @@ def planted(subject, condition="clean", **fields):
         for record in getattr(subject, condition)
     ]
     return replace(subject, **{condition: records})
+
+
+def with_neighbour_share(subject, share, blind=0.2, even=0.1):
+    """Heads with this share, where a blind head has `blind`, and one spread evenly has `even`."""
+    return planted(
+        subject,
+        attention_share=lambda _, rng: rng.normal(share, 0.003, (3, 3, 3)),
+        attention_blind=lambda *_: np.full((3, 3, 3), blind),
+        attention_null=lambda *_: np.full((3, 3, 3), even),
+    )
 
 
 def test_graph_geometry(subject):
@@ -76,7 +85,7 @@ def test_the_regressions_noise_does_not_pass_for_a_stored_graph(subject):
 
     rng = np.random.default_rng(0)
     echo = replace(subject, clean=[noisy_echo(record, rng) for record in subject.clean])
-    rows = FINDINGS["geometry"].geometry_evidence(source_of(echo))
+    rows = geometry_evidence(source_of(echo))
     assert rows["own_word_alignment"].mean() > rows["null_99"].mean()  # the plain null is fooled
     assert claims.stored_graph(rows).verdict != "holds"
 
@@ -108,7 +117,7 @@ def test_a_transformer_that_sees_only_the_previous_token_passes_no_claim_of_mech
 
 
 def test_records_without_own_word_states_say_how_to_get_them(subject):
-    claim = judge("geometry", "stored-graph", planted(subject, own_means=lambda *_: None))
+    claim = geometry("stored-graph", planted(subject, own_means=lambda *_: None))
     assert claim.verdict == "not applicable" and "probe.adopt" in claim.note
 
 
@@ -159,6 +168,18 @@ def test_a_growing_offset_fails_the_energy_as_printed(subject, offset, verdict):
     assert judge("energy", "energy-split", shifted).verdict == "holds"
 
 
+def test_the_depth_of_the_synthetic_model_cannot_fail_the_energy_as_printed(subject):
+    def shrinking_from_layer_4(record, _):
+        centred = record.word_means - np.nanmean(record.word_means, axis=2, keepdims=True)
+        return centred + 30 * (np.arange(9) > 3)[:, None, None, None]
+
+    synthetic = with_means(subject, shrinking_from_layer_4)
+    claim = judge("energy", "energy-as-printed", synthetic)
+    assert claim.verdict == "inconclusive" and "depth is our choice" in claim.note
+    language_model = planted(synthetic, latents=lambda *_: None)
+    assert judge("energy", "energy-as-printed", language_model).verdict == "fails"
+
+
 @pytest.mark.parametrize(("kept", "verdict"), [(False, "holds"), (True, "fails")])
 def test_semantics_suppressed(subject, kept, verdict):
     meanings = np.random.default_rng(0).standard_normal((9, 1, 16, 32))
@@ -188,9 +209,10 @@ def test_denoising(subject):
     def lost(records):
         return [replace(record, predictions=record.walks) for record in records]
 
-    assert claim(noisy, clean).verdict == "holds" and "not learnt" not in claim(noisy, clean).note
+    assert claim(noisy, clean).verdict == "holds"
+    assert claim(lost(noisy), clean).verdict == "fails"
     unlearnt = claim(lost(noisy), lost(clean))
-    assert unlearnt.verdict == "fails" and "has not learnt the graph" in unlearnt.note
+    assert unlearnt.verdict == "not applicable" and "has learnt the graph" in unlearnt.note
     assert claim(clean, clean).verdict == "not applicable"
 
 
@@ -216,7 +238,8 @@ def test_tokens_draw_together_in_the_papers_model_and_not_in_an_echo():
     subject = synthetic_subject(layers=1, length=6000)
     assert judge("token_scatter", "context-rate", subject).verdict == "holds"
     echo = replace(subject, clean=subject.control)
-    assert judge("token_scatter", "context-rate", echo).verdict == "fails"
+    claim = judge("token_scatter", "context-rate", echo)
+    assert claim.verdict == "fails" and "the paper's own model has a slope of −" in claim.note
 
 
 @pytest.mark.parametrize(("exponents", "verdict"), [((0, -0.5), "holds"), ((1, 0), "fails")])
@@ -246,6 +269,7 @@ def test_the_budget_credits_the_part_that_gains(subject, attention, forward, shu
         return lambda _, rng: np.exp(steps + rng.normal(0, 0.005, (3, 4, 16)))
 
     read = planted(subject, block_power=power(attention, forward), head_gain=lambda *_: np.eye(3))
+    read = with_neighbour_share(read, 0.3)
     read = planted(read, "shuffled", block_power=power(shuffled, 0))
     claim = judge("block_budget", "attention-writes-graph", read)
     assert claim.verdict == verdict
@@ -259,6 +283,7 @@ def test_the_budget_credits_the_part_that_gains(subject, attention, forward, shu
         ((0.9, 0.5, 0.5, 0.1), (0.9, 0.6, 0.6, 0.6), "fails"),
         ((0.9, 0.5, 0.2, 0.5), (0.9, 0.6, 0.6, 0.6), "fails"),
         ((0.9, 0.5, 0.2, 0.1), (0.9, 0.6, 0.3, 0.3), "fails"),
+        ((0.9, 0.03, -0.4, -0.5), (0.9, 0.6, 0.6, 0.6), "fails"),
         ((0.9, -0.1, -0.4, -0.5), (0.9, 0.6, 0.6, 0.6), "fails"),
     ],
 )
@@ -275,3 +300,11 @@ def test_the_theory_must_beat_each_null(subject, fits, shuffled, verdict):
             block_power=lambda *_: np.ones((3, 4, 16)),
         )
     assert judge("block_theory", "theory-predicts-blocks", read).verdict == verdict
+
+
+def test_a_head_must_beat_the_blind_head_that_keeps_its_distances(subject):
+    at_a_fixed_distance = with_neighbour_share(subject, 0.2)
+    assert judge("attention_types", "neighbour-share", at_a_fixed_distance).verdict == "fails"
+    of_release_0_2 = planted(at_a_fixed_distance, attention_blind=lambda *_: None)
+    claim = judge("attention_types", "neighbour-share", of_release_0_2)
+    assert claim.verdict == "holds" and "probe.adopt" in claim.note

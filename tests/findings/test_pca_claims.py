@@ -82,13 +82,10 @@ SPOILT = [
     ("wishart-recovers-spike", ENDS.assign(sampled=0.35)),
     ("oja-equivalence", ONE_RUN["oja-equivalence"].assign(gap=1e-3)),
     ("oja-equivalence", ONE_RUN["oja-equivalence"].assign(cosine=0.5)),
-    ("concentration", SLOPES.assign(slope=[-1, -1, 0.1, -1, -1, -1])),
-    ("concentration", SLOPES.assign(slope=[-1, -1, -1, -1, -1, 0.1])),
     ("linear-landscape", POINTS.iloc[:-1]),
     ("linear-landscape", POINTS.assign(distance=1e-4)),
-    ("wishart-limit", MINIMA.assign(distance=[0.1, 0.02, 0.001])),
-    ("wishart-limit", MINIMA.assign(distance=[0.001, 0.005, 0.001])),
-    ("recovery-across-dimensions", SWEEP.assign(cosine=[1, 1, 1, 0.97])),
+    ("wishart-limit", MINIMA.assign(distance=[0.001, 0.005, 0.01])),
+    ("recovery-across-dimensions", SWEEP.assign(cosine=[1, 1, 1, 0.9])),
     ("encoding-law", ONE_RUN["encoding-law"].assign(error=0.05)),
     ("wasserstein-rate", ONE_RUN["wasserstein-rate"].assign(distance=LENGTHS**-0.005)),
     ("linear-risk-formula", RISKS.assign(printed=4.11)),
@@ -121,8 +118,22 @@ def test_fails_on_spoilt_evidence(verdict, claim, evidence):
     assert verdict(claim, evidence) == "fails"
 
 
-def test_every_claim_has_a_failing_case():
-    assert {claim for claim, _ in SPOILT} == set(CLAIMS)
+def test_every_claim_has_a_failing_case_but_a_bound_that_rises_over_our_lengths():
+    assert {claim for claim, _ in SPOILT} == set(CLAIMS) - {"concentration"}
+
+
+@pytest.mark.parametrize(
+    ("claim", "evidence", "outcome"),
+    [
+        ("concentration", SLOPES.assign(slope=[-1, -1, 0.1, -1, -1, -1]), "inconclusive"),
+        ("concentration", SLOPES.assign(slope=[-1, -1, -1, -1, -1, 0.1]), "inconclusive"),
+        ("wishart-limit", MINIMA.assign(distance=[0.1, 0.05, 0.05]), "inconclusive"),
+        ("wishart-limit", MINIMA.assign(distance=[0.16, 0.022, 0.0085]), "holds"),
+        ("recovery-across-dimensions", SWEEP.assign(cosine=[1, 1, 1, 0.97]), "holds"),
+    ],
+)
+def test_no_claim_fails_on_a_margin_or_a_length_of_ours(verdict, claim, evidence, outcome):
+    assert verdict(claim, evidence) == outcome
 
 
 def test_distances_at_the_floor_decide_nothing(verdict):
@@ -139,7 +150,7 @@ def test_one_wrong_landscape_among_many_does_not_hold():
 def test_concentration_says_where_it_holds_and_where_not():
     claim = claims.concentration(pd.concat([SLOPES.assign(slope=[-1] * 5 + [0.1])] * 10))
     assert claim.measured.estimate == pytest.approx(0.1)
-    assert "whether the Hessian's gap shrinks at κ = 2" in claim.note
+    assert "Hessian's gap at κ = 2 is 0.1" in claim.note
     assert "shrink up to κ = 1." in claim.note
 
 

@@ -57,6 +57,10 @@ def scores(page):
     return page.locator("#explorer tbody td").all_text_contents()
 
 
+def is_in_view(page, element):
+    return 0 <= element.bounding_box()["y"] < page.viewport_size["height"] - 40
+
+
 def explorer_state(page):
     controls = [page.input_value(control) for control in ("#subject", "#layer", "#context")]
     return controls, page.inner_text("#layer-value"), scores(page), len(dots(page))
@@ -87,9 +91,38 @@ def test_every_verdict_has_its_numbers_and_leads_to_its_figure(page, report):
         assert "The <b> control ties" in text
         assert verdict.locator(".points").get_attribute("d").count("M") == 3
         verdict.locator("a").click()
-        figure = page.locator("figure:target")
-        assert verdict.locator("a").inner_text().startswith(figure.locator(".title").inner_text())
-        assert verdict.locator(".verdict").inner_text() in figure.inner_text()
+        target, title = page.locator(".claim:target"), page.locator("figure:has(:target) .title")
+        assert target.get_attribute("data-verdict") == verdict.get_attribute("data-verdict")
+        subject = title.inner_text().partition(": ")[2]
+        assert verdict.locator("a").inner_text().startswith(subject)
+        assert is_in_view(page, target) and title.bounding_box()["y"] >= 0
+
+
+def test_a_claims_name_opens_on_its_first_verdict(page, report):
+    for claim, outcome in (("denoising", "fails"), ("graph-geometry", "holds")):
+        page.goto("about:blank")
+        page.goto(f"{report.path.as_uri()}#{claim}")
+        marked = page.locator(".marked")
+        assert marked.get_attribute("data-verdict") == outcome and is_in_view(page, marked)
+        assert is_in_view(page, page.locator("nav"))
+
+
+def test_verdicts_are_narrowed_by_outcome_and_by_name(page):
+    shown = page.locator("#verdicts .claim:visible")
+    page.select_option("#narrow select", "inconclusive")
+    assert shown.count() == 2
+    page.fill("#narrow input", "OJA tree")
+    assert shown.count() == 1 and page.inner_text("#narrow output") == "1 of 6 verdicts"
+    assert page.locator("#verdicts h3:visible").count() == 1
+
+
+def test_the_explorers_url_opens_the_same_view(page):
+    page.press("#layer", "ArrowLeft")
+    page.select_option("#subject", index=1)
+    chosen, url = explorer_state(page), page.url
+    page.goto("about:blank")
+    page.goto(url)
+    assert explorer_state(page) == chosen
 
 
 def test_the_explorer_follows_keyboard_and_touch(page, report):
@@ -195,3 +228,12 @@ def test_downloads_equal_the_files_and_figures_enlarge(page, report):
     assert page.is_visible("dialog img")
     page.keyboard.press("Escape")
     assert not page.is_visible("dialog img")
+
+
+def test_an_enlarged_figure_opens_at_its_top_and_back_closes_it(page):
+    page.locator(".enlarge").first.click()
+    page.evaluate("document.querySelector('dialog').scrollTo(200, 200)")
+    page.go_back()
+    page.wait_for_selector("dialog", state="hidden")
+    page.locator(".enlarge").first.click()
+    assert page.evaluate("document.querySelector('dialog').scrollTop") == 0

@@ -6,12 +6,13 @@ axis from 0 to 1, and on a magnified one where 0.9, 0.99 and 0.999 are evenly sp
 
 import math
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.gridspec import GridSpec
 
 from attention_spectra.metrics.recovery import RECOVERED
 from attention_spectra.plots.theme import NULL, THEORY, WINE, band, panels
@@ -67,6 +68,13 @@ def cosine_panels(columns: int) -> tuple[Figure, list[CosineAxes]]:
     """Return a figure, and for each column a linear axes above a magnified one."""
     figure, grid = panels(2, columns, height=4.4, sharey="row")
     return figure, [CosineAxes(grid[column], grid[columns + column]) for column in range(columns)]
+
+
+def merge_last_column(top: Axes, bottom: Axes) -> Axes:
+    """Replace the two axes of a figure's last column by one tall axes, and return it."""
+    top.set_subplotspec(cast(GridSpec, top.get_gridspec())[:, -1])
+    bottom.remove()
+    return top
 
 
 def finish_training_axes(axes: CosineAxes, table: pd.DataFrame, title: str, target: str) -> None:
