@@ -122,7 +122,6 @@ extended:
   emergence_graphs: [grid-5x5, ring-10, honeycomb-3x3]
   scaling_graphs: [grid-3x3, grid-4x4, grid-5x5, grid-6x6]
   irregular_graphs: [random-10-0, random-10-1, random-10-2]
-  spectrum_graphs: [grid-4x4, triangular-4x4]
   direction_graph: kautz-12
   ablation: mean
   ablated_shares: [0.03]

@@ -27,6 +27,5 @@ extended:
   emergence_graphs: [grid-4x4]
   scaling_graphs: [grid-3x3, grid-4x4]
   irregular_graphs: [grid-4x4]
-  spectrum_graphs: [triangular-2x3]
   noise_levels: [0, 0.5]
   scaling_models: []

@@ -158,4 +158,4 @@ def test_one_outlying_word_cannot_decide_a_claim_on_the_weekdays(name):
     row, (fault, _) = SUPPORT[name]
     outlier = {"largest_word": 0.85, "largest_word_where_closest": 0.85}
     claim = getattr(claims, name)(table(row | fault | outlier))
-    assert claim.verdict == "not applicable" and "85% of the variance" in claim.note
+    assert claim.verdict == "not applicable" and "One outlying word holds 8" in claim.note

@@ -32,7 +32,7 @@ def judge(finding, claim, subject, **records):
 
 
 def geometry(claim, subject):
-    return judge("geometry_checks" if claim == "stored-graph" else "geometry", claim, subject)
+    return getattr(claims, claim.replace("-", "_"))(geometry_evidence(source_of(subject)))
 
 
 def planted(subject, condition="clean", **fields):

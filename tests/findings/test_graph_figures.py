@@ -59,6 +59,9 @@ def test_awkward_graphs_are_drawn_with_their_labels_inside_the_page(tmp_path, gr
 
 def test_a_columns_clouds_share_one_scale(tmp_path):
     table, figure = drawn(tmp_path, synthetic_subject(length=2000), "double_convergence")
-    assert figure.axes[0].get_xlim() == figure.axes[8].get_xlim()
+    assert figure.axes[4].get_xlim() == figure.axes[8].get_xlim()
+    for axes in figure.axes:
+        x, y = axes.collections[0].get_offsets().T
+        assert axes.viewLim.contains(x.min(), y.min()) and axes.viewLim.contains(x.max(), y.max())
     spread = table[table["layer"] == 1].groupby("context")["spread"].first()
     assert spread.iloc[-1] < spread.iloc[0] / 5

@@ -12,6 +12,7 @@ from subjects import WALK, trials_of
 from attention_spectra import load_graph, random_walk, spectrum
 from attention_spectra.core.tsv import read_table
 from attention_spectra.findings.form import NOT_DRAWN, drawn, tabulate
+from attention_spectra.findings.graph._geometry import geometry_evidence
 from attention_spectra.findings.sources import Source
 from attention_spectra.metrics.alignment import best_layer_null, subspace_alignment
 from attention_spectra.pipeline.execute.imported_records import store_imported
@@ -22,6 +23,7 @@ GRID = load_graph("grid-4x4")
 WORDS, TARGET = np.array(GRID.words), spectrum(GRID).coordinates
 FINDINGS = findings_of("graph")
 GEOMETRY = FINDINGS["geometry"]
+CLAIMS = GEOMETRY.CLAIMS | FINDINGS["geometry_checks"].CLAIMS
 STEPS = random_walk(GRID, 400, 0)
 
 
@@ -50,8 +52,8 @@ def tokens(own, walk=STEPS, seed=0):
 
 
 def claims(source):
-    rows = GEOMETRY.geometry_evidence(source)
-    return {name: judge(rows) for name, judge in GEOMETRY.CLAIMS.items()}
+    rows = geometry_evidence(source)
+    return {name: judge(rows) for name, judge in CLAIMS.items()}
 
 
 def test_a_middle_layer_is_found_unless_the_user_names_another(source_of):
@@ -89,10 +91,10 @@ def test_no_geometry_in_many_layers_does_not_pass_by_selection(source_of):
     arrays = {"activations": tokens(lucky_vectors()), "words": WORDS[STEPS]}
     source = source_of(**arrays)
     assert "holds" not in {claim.verdict for claim in claims(source).values()}
-    unpaid = GEOMETRY.geometry_evidence(source_of(int(source.subject.layers[0]), **arrays))
+    unpaid = geometry_evidence(source_of(int(source.subject.layers[0]), **arrays))
     assert unpaid["alignment"].mean() > unpaid["null_99"].mean()  # held-out positions are fooled
     assert unpaid["own_word_alignment"].mean() > unpaid["own_null_99"].mean()
-    paid = GEOMETRY.geometry_evidence(source)
+    paid = geometry_evidence(source)
     assert paid["alignment"].mean() < paid["null_99"].mean()
     assert paid["own_word_alignment"].mean() < paid["own_null_99"].mean()
     compressed = paid.assign(compression=[1, 1.1, 1.2, 1.3])
@@ -133,7 +135,7 @@ def test_walks_are_replicates_and_share_their_luck_only_if_they_share_a_placemen
     alike = source_of(1, activations=states, words=[WORDS[t.walks[0]] for t in trials])
     assert [record.words for record in placed.records()] == [t.words for t in trials]
     assert placed.subject.layers.tolist() == [1] * 4 and not placed.subject.searched
-    apart, together = map(GEOMETRY.geometry_evidence, (placed, alike))
+    apart, together = map(geometry_evidence, (placed, alike))
     assert GEOMETRY.graph_geometry(apart).measured.points == tuple(placed.subject.scores)
     assert GEOMETRY.graph_geometry(apart).verdict == "holds"
     for null in ("null_99", "own_null_99"):

@@ -55,9 +55,10 @@ def test_the_papers_model_is_low_pass_in_both_kinds_of_state(subject):
     assert [claim.verdict for claim in claims.values()] == ["holds", "holds"]
 
 
-def test_the_previous_token_control_is_not_low_pass_on_the_grid():
+def test_an_echo_of_the_previous_word_is_low_pass_only_until_that_word_is_taken_out():
     subject = synthetic_subject(placements=6)
-    assert judged(replace(subject, clean=subject.control))[1][""].verdict == "fails"
+    _, claims = judged(replace(subject, clean=subject.control))
+    assert claims[""].verdict == "holds" and claims["own-word states"].verdict != "holds"
 
 
 def test_one_outlying_word_gives_no_verdict(subject):
@@ -76,8 +77,9 @@ def test_a_triangular_lattice_has_no_checkerboard():
     assert spectrum(graph).eigenvalues.min() > -0.6
 
 
-def test_the_lists_share_no_word_and_read_one_walk():
-    words = [f"w{index}" for index in range(64)]
-    trials = trials_by(word_lists.design, load_graph("grid-4x4"), 1, words=words, lists=4)
-    assert sorted(word for trial in trials for word in trial.words) == sorted(words)
+@pytest.mark.parametrize(("spare", "lists"), [(48, 4), (20, 2), (0, 1)])
+def test_the_lists_share_no_word_and_read_one_walk(spare, lists):
+    words = [f"w{index}" for index in range(spare)]
+    trials = trials_by(word_lists.design, load_graph("grid-4x4"), 1, spare_words=words)
+    assert len({word for trial in trials for word in trial.words}) == 16 * lists
     assert all(np.array_equal(trial.walks, trials[0].walks) for trial in trials)

@@ -69,7 +69,7 @@ def test_context_rate():
     traces = [trace_of(record) for record in records]
     assert judge(traces)[""].verdict == "holds"
     assert judge(traces)[""].control == pytest.approx(0, abs=0.02)
-    assert verdicts(judge(controls)) == {"": "fails", "layer 2": "fails"}
+    assert verdicts(judge(controls)) == {"": "fails", "layer 2": "inconclusive"}
     wrong_limit = [trace_of(replace(r, latents=r.latents + 0.1)) for r in records]
     assert judge(wrong_limit)[""].verdict == "fails"
     assert judge(traces[:3])[""].verdict == "inconclusive"
@@ -79,7 +79,7 @@ def test_each_layer_is_judged_on_its_own_distances():
     records, controls = runs("two tokens")
     cases = context_rate(context_evidence(list(map(trace_of, records)), controls))
     assert list(cases) == ["", "layer 2", "layer 4", "layer 16"]
-    assert cases["layer 16"].verdict == "fails"
+    assert cases["layer 16"].verdict == "inconclusive" and "cannot" in cases["layer 16"].note
     assert cases[""].measured.high < cases["layer 16"].measured.low
 
 

@@ -23,7 +23,7 @@ def neighbour_rate(graph, walk, distance):
 def test_rates_by_distance_count_every_pair():
     (walk,) = any_walks(1, 70)
     same, nodes = np.eye(5), np.arange(5)
-    relations = np.stack([same, is_neighbour(KITE, nodes[:, None], nodes), same * 0 + 1], -1)
+    relations = np.stack([same, is_neighbour(KITE, nodes[:, None], nodes), np.ones((5, 5))], 1)
     rates = blind_head.rates_by_distance(walk, relations)
     expected = [neighbour_rate(KITE, walk, distance) for distance in range(70)]
     np.testing.assert_allclose(rates[:, NEIGHBOUR], expected, atol=1e-9)
@@ -62,7 +62,7 @@ def test_heads_that_only_look_a_few_words_back_find_neighbours_but_do_not_beat_i
     model = tiny_model("mistral", sliding_window=4)
     for block in model.model.layers:
         block.self_attn.q_proj.weight.data.zero_()
-    record = probe(model, graph, random_walk(graph, 600, 0), tokenizer=tiny_tokenizer(graph.words))
+    record = probe(model, graph, random_walk(graph, 500, 0), tokenizer=tiny_tokenizer(graph.words))
     lead = record.attention_share - record.attention_blind
     assert np.abs(lead[..., NEIGHBOUR]).max() < 0.005
     assert record.attention_share[..., NEIGHBOUR].min() > 0.35

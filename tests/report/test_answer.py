@@ -48,11 +48,25 @@ def test_subjects_caveats_and_failures_are_named(row):
     (sentence,) = summary.replies[0].sentences
     assert sentence.outcome == "holds for m0, m1, m2 and 6 more, and fails for small"
     assert sentence.caveats == ["m1: The control ties."]
-    assert [(failure.row.statement, failure.outcome) for failure in summary.failures] == [
+    (failures,) = summary.failures.values()
+    assert [(failure.row.statement, failure.outcome) for failure in failures] == [
         ("It is so", "fails for small"),
         ("It lasts", "fails for m (a and b)"),
     ]
     assert summary.lead.endswith("9 hold and 1 fails. Of the others, 2 fail.")
+
+
+def test_failures_are_grouped_by_paper_and_keep_their_caveats(row):
+    of_walks = replace(row("low-pass", "fails"), note="The model is small.")
+    summary = answer([row("graph-geometry", "holds"), of_walks, row("x", "fails", study="pca")])
+    (walks, (failure,)), (pca, _) = summary.failures.items()
+    assert "random-walk" in walks and "PCA" in pca
+    assert failure.caveats == ["m: The model is small."]
+
+
+def test_an_answer_counts_every_verdict_on_its_question(row):
+    rows = [row("attention-writes-graph", "holds"), row("attention-reflects", "fails")]
+    assert [reply.short_answer for reply in answer(rows).replies] == ["In part"]
 
 
 def test_users_claims_and_no_claims_answer_nothing(row):

@@ -20,19 +20,22 @@ from attention_spectra.pipeline.execute.make import make
 from attention_spectra.pipeline.execute.task import Workspace
 from attention_spectra.pipeline.plan import measurement_version
 from attention_spectra.pipeline.plan.run import plan_run
+from attention_spectra.pipeline.plan.sections import built_in_findings
 
 pytestmark = pytest.mark.workflow
 
 ARCHIVE = Path(__file__).parents[1] / "fixtures" / "release-ebe08d4.tar.xz"
+EXPERIMENTS = [name for name in built_in_findings("extended") if name != "word_lists"]
 # Each config file's outdir and targets.
 RUNS = {
-    "study.yaml": ("results", ["graph_study", "extended"]),
+    "study.yaml": ("results", ["graph_study", *EXPERIMENTS]),
     "zero.yaml": ("zero", ["head_ablation"]),
     "prompt.yaml": ("prompt", ["graph_study"]),
     "walks.yaml": ("walks", ["graph_study"]),
 }
 # A compacted record has its means in a basis of its own, so only their inner products compare.
 MEANS = ("word_means", "own_means")
+CORRECTED = ("transition", "transition-scaling")  # their fit now ends where accuracy levels off
 NO_MEASURES = ("source", "blind")
 
 
@@ -133,7 +136,14 @@ def test_no_record_is_measured_again(tmp_path, source, config):
     assert not list(study.folder.rglob("*.yours-*"))
     both = then.merge(pd.read_csv(claims, sep="\t"), on=["claim", "subject"])
     assert len(both) == len(then)
+    both = both[~both["claim"].isin(CORRECTED)]
     np.testing.assert_allclose(both["measured_y"], both["measured_x"], atol=2e-4, rtol=1e-4)
+
+
+def test_its_small_vocabulary_suffices_for_the_experiment_that_wants_more_words(tmp_path, source):
+    study = unpacked(tmp_path, source)
+    study.run("word_lists", configfile="study.yaml")
+    assert (study.results / "figures/extended/word_lists/word_lists.png").is_file()
 
 
 def test_a_store_of_that_release_outlives_the_files_that_are_not_loaded(tmp_path, source):

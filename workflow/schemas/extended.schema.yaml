@@ -43,11 +43,6 @@ properties:
     type: array
     minItems: 1
     items: {type: string, minLength: 1}
-  spectrum_graphs:
-    description: The built-in graphs of `word_lists`, of up to 250 nodes.
-    type: array
-    minItems: 1
-    items: {type: string, minLength: 1}
   direction_graph:
     description: The directed graph of `direction`.
     type: string

@@ -19,4 +19,7 @@ def main(task: Task[VocabularyParams]) -> None:
     give_notices(choosers, words, params.labels)
     context, model = min((chooser.longest_walk(words), chooser.source.name) for chooser in choosers)
     length = fitting_length(params.length, graph, context, model, params.length_key)
-    save_vocabulary(task, Vocabulary(tuple(words), length, params.prompt.changes))
+    spare: list[str] = []
+    if params.spare_lists:
+        spare = choosers[0].spare_words(words, params.spare_lists * len(words))
+    save_vocabulary(task, Vocabulary(tuple(words), length, params.prompt.changes, tuple(spare)))

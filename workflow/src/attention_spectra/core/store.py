@@ -69,6 +69,11 @@ def words_key(
     return f"words-{digest(parts)}"
 
 
+def spare_words_key(words: Sequence[str], count: int, prompt: Prompt) -> str:
+    """The key of up to `count` nouns that a model could read in place of these words."""
+    return f"spare-{digest([list(words), count, prompt.changes])}"
+
+
 def context_key(words: Sequence[str], prompt: Prompt) -> str:
     """The key of the longest walk of these words that fits a model's context under a prompt."""
     return f"context-{digest([list(words), prompt.changes])}"

@@ -62,7 +62,7 @@ def designed_trials(
     if "intact" in settings:  # a user's file of walks may have placed the words
         words = settings["intact"].subject.clean[placement].words
     else:
-        words = placed_words(graph, settings["words"][: len(graph.words)], placement, seed)
+        words = placed_words(graph, settings["words"], placement, seed)
     trials = []
     for condition, walks in conditions.items():
         check_condition_name(condition)
@@ -100,7 +100,7 @@ def _trial(
     if asked.intervention is not None:
         trial = replace(trial, intervention=as_intervention(asked.intervention))
     if asked.words is not None:
-        usable = set(asked.words) & set(settings["words"])
+        usable = set(asked.words) & {*settings["words"], *settings.get("spare_words", ())}
         if not len(usable) == len(asked.words) == len(words):
             raise InputError('words: give each node one of settings["words"], in any order')
         trial = replace(trial, words=tuple(asked.words))

@@ -19,6 +19,7 @@ class Vocabulary:
     length: int
     # The prompt's settings that differ from the plain one's.
     prompt: dict[str, Any] | None = field(default=None, hash=False)
+    spare_words: tuple[str, ...] = ()  # others that the subject can read, if a design asked for any
 
 
 def plain_words(graph: Graph, requested: Sequence[str]) -> tuple[str, ...]:

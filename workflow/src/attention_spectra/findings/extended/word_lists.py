@@ -4,9 +4,10 @@ Every placement of the main study uses the same words, and a grid has a checkerb
 alternation of its colours could fill. Does power rise again among the rough modes with other words,
 and on a triangular lattice, which has no checkerboard?
 
-Each line is one of four lists that share no word, in the last window at the scored layer. Power is
-the squared size of the word means along a mode, over the mean of all modes, and a title has each
-list's alignment. Bands are 95% intervals over word placements.
+Each line is one of four lists that share no word, or fewer if the model lacks the nouns. List 1 has
+the usual words. Power is the squared size of the word means along a mode, over the mean of all
+modes, in the last window at the scored layer. A title has each list's alignment. Bands are 95%
+intervals over word placements.
 """
 
 import pandas as pd
@@ -33,15 +34,16 @@ from attention_spectra.plots.theme import literal, panels
 
 
 def design(graph: Graph, placement: int, rng: Generator, settings: Settings) -> Conditions:
-    """One walk, read with each of `settings["lists"]` consecutive lists of the model's words."""
+    """One walk, read with the usual words, and with each whole list of the spare ones."""
     nodes, length = len(graph.words), settings["length"]
+    words = [*settings["words"], *settings["spare_words"]]
     walk, order = random_walk(graph, length, int(rng.integers(2**32))), rng.permutation(nodes)
     last_window = context_windows(length, graph)[-1:]
     return {
         f"list-{index + 1}": Walks(
-            walk, last_window, words=[settings["words"][index * nodes + place] for place in order]
+            walk, last_window, words=[words[index * nodes + place] for place in order]
         )
-        for index in range(settings["lists"])
+        for index in range(len(words) // nodes)
     }
 
 

@@ -152,7 +152,8 @@ def energy_evidence(subject: Subject, left_out: Subject | None = None) -> pd.Dat
         **coverage(subject.clean),
         **selection(subject),
     )
-    if subject.clean[0].latents is not None:  # the synthetic model, whose depth is our choice
+    is_synthetic = subject.clean[0].latents is not None  # so its depth is our choice
+    if is_synthetic and subject.layers.any():
         rows = rows.join(_changes_at_peak(subject))
     if left_out:
         rows = pseudo_values(rows, _changes(left_out.clean, left_out.layers, modes), CHANGES)

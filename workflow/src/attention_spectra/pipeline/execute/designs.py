@@ -47,6 +47,7 @@ def _trials_of_design(job: Job[DesignParams], folders: Folders, model: ModelSour
     vocabulary = load(folders[job.input_from("vocabulary")] / VOCABULARY_FILE, Vocabulary)
     settings: dict[str, Any] = dict(params.settings)
     settings |= {"length": vocabulary.length, "words": vocabulary.words}
+    settings |= {"spare_words": vocabulary.spare_words}
     settings |= {"blocks": model.blocks, "heads": model.heads}
     taken: set[str] = set()
     if params.intact:

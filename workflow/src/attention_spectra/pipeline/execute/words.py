@@ -11,7 +11,8 @@ from typing import Any
 from attention_spectra.core.errors import collected_notices, notice
 from attention_spectra.core.model_source import ModelSource
 from attention_spectra.core.prompt import PLAIN, Prompt
-from attention_spectra.core.store import Note, context_key, words_key
+from attention_spectra.core.store import Note, context_key, spare_words_key, words_key
+from attention_spectra.graphs.nouns import NOUNS
 from attention_spectra.pipeline.cache.models import StoredModel
 from attention_spectra.pipeline.execute.task import Task
 from attention_spectra.pipeline.params.models import SharedWordsParams
@@ -45,6 +46,18 @@ class WordChooser:
             return {"words": list(words), "notices": notices, "remarks": remarks}
 
         return self.model.remember(words_key(self.node_names, self.requested, self.prompt), choose)
+
+    def spare_words(self, words: Sequence[str], count: int) -> list[str]:
+        """Up to `count` built-in nouns of one token, none of which has the token of a word."""
+
+        def choose() -> Note:
+            from attention_spectra.llm.text.tokens import single_token_words
+
+            usable = single_token_words(self.tokenizer(), [*words, *NOUNS], self.prompt.separator)
+            return {"words": [word for word in usable if word not in words][:count]}
+
+        key = spare_words_key(words, count, self.prompt)
+        return list(self.model.remember(key, choose)["words"])
 
     def longest_walk(self, words: Sequence[str]) -> int:
         """The length, in words, of the longest walk that fits the model's context."""

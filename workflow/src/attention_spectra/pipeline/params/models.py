@@ -31,6 +31,7 @@ class SharedWordsParams(Params):
 @dataclass(frozen=True)
 class VocabularyParams(SharedWordsParams):
     length: int | str
+    spare_lists: int  # how many times as many other words to look for, as the graph has nodes
     length_key: str = field(metadata=UNKEYED)  # the config key that gave the length, for messages
     labels: dict[str, str] = field(metadata=UNKEYED)  # names in messages, by identity
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from attention_spectra.graphs.family_names import node_count, require_family
+from attention_spectra.graphs.family_names import require_family
 from attention_spectra.pipeline.plan.designs import designed_source
 from attention_spectra.pipeline.plan.graph_jobs import (
     PlannedGraph,
@@ -32,7 +32,7 @@ from attention_spectra.pipeline.plan.sections import (
 )
 
 WEEKDAYS = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"]
-WORD_LISTS = 4
+SPARE_LISTS = 3  # `word_lists` reads this many beside the usual words
 WEEK = Name("ring-7", "ring-7", "a ring of weekdays")
 
 
@@ -59,10 +59,12 @@ def extended_study(plan: Plan, planner: ModelPlanner, study: GraphStudy) -> Iter
         on: PlannedGraph = graph,
         words: Sequence[str] = (),
         intact: PlannedSource | None = None,
+        spare_lists: int = 0,
         **settings: Any,
     ) -> PlannedSource:
         """The model on the walks of this finding's design, which is given the `settings`."""
-        vocabulary = vocabulary_job(plan, [model], on, RequestedWords(list(words), []), "extended")
+        requested = RequestedWords(list(words), [])
+        vocabulary = vocabulary_job(plan, [model], on, requested, "extended", [], spare_lists)
         file, placements = built_in_finding("extended", name), config["placements"]
         return designed_source(plan, file, model, on, vocabulary, placements, settings, intact)
 
@@ -96,16 +98,8 @@ def extended_study(plan: Plan, planner: ModelPlanner, study: GraphStudy) -> Iter
     yield finding("noise_sweep", [designed("noise_sweep", levels=levels)], levels=levels)
     yield finding("model_scaling", list(_every_model(plan, planner, study, graph)))
     yield finding("bridge", [designed("off_walk")], head=plan.config["pca"]["tables"])
-
-    # A path with as many nodes gets the model to choose enough words for all the lists.
-    most_nodes = max(map(node_count, config["spectrum_graphs"]))
-    (path,) = plan_graphs(plan, [f"path-{WORD_LISTS * most_nodes}"])
-    words = vocabulary_job(plan, [model], path, RequestedWords([], []), "extended")
-    file, lists = built_in_finding("extended", "word_lists"), {"lists": WORD_LISTS}
-    sources = [
-        designed_source(plan, file, model, on, words, config["placements"], lists)
-        for on in plan_graphs(plan, config["spectrum_graphs"])
-    ]
+    lattices = [graph, *plan_graphs(plan, _with_diagonals(graph))]
+    sources = [designed("word_lists", on, spare_lists=SPARE_LISTS) for on in lattices]
     yield finding("word_lists", sources)
 
 
@@ -117,6 +111,16 @@ def _plan_model(plan: Plan, planner: ModelPlanner, name: Name) -> PlannedModel:
 
 def _is_ring(graph: PlannedGraph) -> bool:
     return not graph.has_node_names and require_family(graph.name.typed)[0] == "ring"
+
+
+def _with_diagonals(graph: PlannedGraph) -> list[str]:
+    """The name of the triangular lattice on a grid's nodes, or no name for any other graph."""
+    if graph.has_node_names:
+        return []
+    family, sizes = require_family(graph.name.typed)
+    if family != "grid" or min(sizes) < 2:
+        return []
+    return [f"triangular-{sizes[0]}x{sizes[1]}"]
 
 
 def _standard_walks(

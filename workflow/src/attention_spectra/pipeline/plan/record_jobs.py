@@ -38,6 +38,7 @@ def vocabulary_job(
     words: RequestedWords,
     group: str,
     shared_words: Sequence[AnyJob] = (),
+    spare_lists: int = 0,
 ) -> AnyJob:
     """The job that settles the words and the length of the walks for these models.
 
@@ -49,6 +50,7 @@ def vocabulary_job(
         prompt=Prompt(**plan.config["prompt"]),
         versions=_versions(plan),
         length=plan.config[group]["length"],
+        spare_lists=spare_lists,
         length_key=f"{group}.length",
         labels={model.job.params.identity: model.name.label for model in models},
     )
