@@ -55,11 +55,10 @@ def test_the_table_has_the_chosen_columns_for_one_model_on_several_graphs(result
     assert r"Subject & KL (nats) & Alignment \\" in latex and "bigram" not in latex
     assert latex.count("Paired difference from the control") == 2 and r"\textbf{path-5}" in latex
     kl = scores.query("graph == 'path-5' and condition == 'clean' and score == 'kl'")
-    means = kl.fillna({"minus": ""}).set_index(["subject", "minus"])["mean"]
-    assert means["model", "control"] == pytest.approx(
-        means["model", ""] - means["edge counter", ""]
-    )
-    assert f"{means['model', 'control']:+.3f}" in latex
+    kl = kl.set_index("subject")
+    lead = kl.loc["model", "over_control"]
+    assert lead == pytest.approx(kl.loc["model", "mean"] - kl.loc["edge counter", "mean"])
+    assert f"{lead:+.3f}" in latex
     with pytest.raises(InputError, match="columns: give a list of any of context"):
         results.latex(columns=["aligment"])
 

@@ -47,8 +47,8 @@ def test_a_note_gives_the_measured_value_and_the_required_one():
     named = over("it is above −1%", errors, -0.01, name="the formula's error")
     assert named.note == "The formula's error is −0.163 (−0.172 to −0.154); it must be above −0.01."
     assert under("the error vanishes", -errors, 1e-6).note == (
-        "We test whether the error vanishes. "
-        "The value is 0.163 (0.154 to 0.172); it must be below 1e−06."
+        "The criterion is that the error vanishes, "
+        "and the measured value is 0.163 (0.154 to 0.172)."
     )
 
 

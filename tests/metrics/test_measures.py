@@ -7,6 +7,7 @@ from itertools import combinations
 
 import networkx as nx
 import numpy as np
+import pandas as pd
 import pytest
 from matplotlib.text import Text
 from scipy import stats
@@ -127,9 +128,9 @@ def test_noisy_walks_are_scored_at_the_clean_walks_layers():
         "control noisy": with_accuracies(SUBJECT.control, [0.5] * 4),
     }
     sources = [source_of(SUBJECT, **noisy), replace(source_of(SUBJECT), model="synthetic")]
-    table = findings_of("graph")["comparison"].further_tables(sources, {"columns": ["kl"]})[
-        "scores.tsv"
-    ]
+    tables = findings_of("graph")["comparison"].further_tables(sources, {"columns": ["kl"]})
+    assert set(tables["scores.tsv"]["condition"]) == {"clean"}
+    table = pd.concat([tables["scores.tsv"], tables["noisy_scores.tsv"]])
     means = table.query("minus == ''").set_index(["condition", "subject", "score"])["mean"]
     assert means["clean", "model", "alignment"] == pytest.approx(SUBJECT.scores.mean())
     at_clean_layers = NOISE.alignments[range(4), SUBJECT.layers]

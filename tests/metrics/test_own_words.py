@@ -83,19 +83,22 @@ def test_the_explorer_and_interventions_give_no_number_either():
     assert frames["alignment"].notna().all() and outcome["alignment"].notna().all()
 
 
-@pytest.mark.parametrize("name", ["geometry", "comparison", "checkpoints"])
+@pytest.mark.parametrize("name", ["geometry_checks", "comparison", "checkpoints"])
 def test_figures_and_claims_cope_with_a_last_window_that_is_too_short(tmp_path, name):
     subject = synthetic_subject("ring-10", length=400, layers=2)
     records = [untrained(seed, WINDOWS[:1]) for seed in range(4)]
     source = source_of(replace(subject, clean=records, shuffled=records, control=records))
-    finding, sources = findings_of("graph")[name], [source] * (1 if name == "geometry" else 2)
+    finding, sources = (
+        findings_of("graph")[name],
+        [source] * (1 if name == "geometry_checks" else 2),
+    )
     tabulate({name: finding}, sources, {"steps": [("run", 1), ("run", 2)]}, tmp_path)
     table = read_table(tmp_path / "figures" / f"{name}.tsv")
     finding.draw(table).draw_without_rendering()
     labels = table.filter(["panel", "series", "score"]).fillna("").astype(str).agg(" ".join, axis=1)
     is_own_word = labels.str.contains("own.word", case=False)
     assert is_own_word.any() and table.loc[is_own_word, "y"].isna().all()
-    if name == "geometry":
+    if name == "geometry_checks":
         claim = read_table(tmp_path / "claims.tsv").set_index("claim").loc["stored-graph"]
         assert claim["verdict"] == "inconclusive" and np.isnan(claim["measured"])
         assert "In 4 of 4 replicates" in claim["note"] and "nan" not in claim["note"]

@@ -179,7 +179,7 @@ def test_a_run_ends_with_the_claims_that_answer_the_reports_questions(tmp_path):
     rows = [
         "claim|subject|measured|low|high|null|verdict",
         "graph-geometry|a on g|0.8804|0.7723|0.9886|0.1335|holds",
-        "energy-split|a on g|0.25|||0|fails",
+        "denoising|a on g|0.25|||0|fails",
         "graph-geometry|a on g (mine)|||||not applicable",
     ]
     (tmp_path / "claims.tsv").write_text("\n".join(rows).replace("|", "\t"))
@@ -188,6 +188,7 @@ def test_a_run_ends_with_the_claims_that_answer_the_reports_questions(tmp_path):
         "  holds         graph-geometry, a on g: 0.88 [0.772, 0.989], null 0.134",
         "Your own findings",
         "  not applicable  graph-geometry, a on g (mine)",
+        closing.NULL_MEANS,
         "Verdicts: holds 1, fails 1, inconclusive 0, not applicable 1",
     ]
 

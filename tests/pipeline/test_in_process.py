@@ -129,9 +129,8 @@ def test_a_loaded_model_is_compared_with_the_folder_that_it_came_from(tmp_path):
     model.name_or_path = str(folder)
     found = study([(model, TOKENIZER), folder], "ring-6", **SHORT)
     assert found.subjects == ["final (1) on ring-6", "final on ring-6"]
-    means = found.scores().query("score == 'alignment' and condition == 'clean'")
-    means = means.set_index("subject")["mean"]
-    own, difference, _from_control = means["final"]
+    means = found.scores().query("score == 'alignment'").set_index("subject")["mean"]
+    own, difference = means["final"]
     assert difference == pytest.approx(own - means["final (1)"], abs=1e-6) and difference
     assert "\\toprule" in found.latex("ring-6") and "final (1)" in found.latex()
 

@@ -24,8 +24,8 @@ def planned(**given):
         ({"sweeps": {"steps": 7}}, {"pca_sweeps"}),
         ({"limits": {"samples": 70}}, {"pca_limits"}),
         ({"linear": {"step": 0.5}}, {"pca_training"}),
-        ({"wishart": {"steps": 7}}, {"pca_wishart"}),
-        ({"wishart": {"spike": 7}}, {"pca_wishart", "pca_landscapes"}),
+        ({"wishart": {"steps": 7}}, {"pca_wishart", "pca_sweeps"}),
+        ({"wishart": {"spike": 7}}, {"pca_wishart", "pca_sweeps", "pca_landscapes"}),
         ({"tables": {"steps": 7}}, set()),
     ],
 )
@@ -37,8 +37,9 @@ def test_a_setting_reruns_only_the_jobs_that_use_it(change, stages):
 @pytest.mark.parametrize("name", ["smoke", "paper"])
 def test_the_shipped_configs_are_within_the_limits(name):
     config = yaml.safe_load((PROJECT / "config" / f"{name}.yaml").read_text(encoding="utf-8"))
-    (training,) = planned(pca=config["pca"]).jobs_of("pca_training")
+    training, authors = planned(pca=config["pca"]).jobs_of("pca_training")
     assert training.params.softmax["batch"] == {"smoke": 8, "paper": 256}[name]
+    assert (authors.params.softmax["step"], authors.params.softmax["batch"]) == (0.0001, 256)
 
 
 def test_tables_with_one_base_name_get_a_folder_each(tmp_path):

@@ -16,8 +16,9 @@ from attention_spectra.metrics.subject import Subject
 CONTROL, BIGRAM, EDGE_COUNTER = "previous-token control", "bigram counter", "edge counter"
 # One record holds all three controls: the states of the first, and the others' predictions.
 CONTROL_OF_SCORE = dict.fromkeys(SCORES, CONTROL) | {"accuracy": BIGRAM, "kl": EDGE_COUNTER}
-# In the column `minus`, these stand for each score's control, and for the model left intact.
-MINUS_CONTROL, MINUS_CLEAN = "control", "clean"
+MINUS_CLEAN = "clean"  # in the column `minus`, it stands for the model left intact
+# The columns with a subject's paired difference from each score's control.
+OVER_CONTROL = {"mean": "over_control", "low": "over_control_low", "high": "over_control_high"}
 
 
 @dataclass(frozen=True)
@@ -98,24 +99,24 @@ def score_table(condition: str, entries: Sequence[Entry], is_arm: bool = False) 
     """One condition's rows of `scores.tsv`: the subjects, the controls, then the differences.
 
     In a row of differences, `minus` names what is subtracted, placement by placement: the first
-    subject, the control, or for an arm the same model without the intervention.
+    subject or, for an arm, the same model without the intervention.
     """
     scores = [final_scores(entry.subject, entry.records) for entry in entries]
     rows = []
     for entry, values in zip(entries, scores, strict=True):
         commonest_layer = float(np.bincount(entry.subject.layers).argmax())
-        rows += _rows(entry.name, entry.subject, values, commonest_layer)
+        subject_rows = _rows(entry.name, entry.subject, values, commonest_layer)
+        leads = values - control_scores(entry.subject, entry.controls)
+        lead_rows = _rows(entry.name, entry.subject, leads, minus="control")
+        for row, lead in zip(subject_rows, lead_rows, strict=True):
+            rows.append(row | {column: lead[name] for name, column in OVER_CONTROL.items()})
     rows += _control_rows(entries)
     paired = [index for index, entry in enumerate(entries) if not entry.is_imported]
     for index in paired[1:]:
         entry, differences = entries[index], scores[index] - scores[paired[0]]
         rows += _rows(entry.name, entry.subject, differences, minus=entries[paired[0]].name)
-    for entry, values in zip(entries, scores, strict=True):
-        name, subject = entry.name, entry.subject
-        if is_arm:
-            rows += _rows(
-                name, subject, values - final_scores(subject, subject.clean), minus=MINUS_CLEAN
-            )
-        differences = values - control_scores(subject, entry.controls)
-        rows += _rows(name, subject, differences, minus=MINUS_CONTROL)
+    if is_arm:
+        for entry, values in zip(entries, scores, strict=True):
+            differences = values - final_scores(entry.subject, entry.subject.clean)
+            rows += _rows(entry.name, entry.subject, differences, minus=MINUS_CLEAN)
     return pd.DataFrame(rows).assign(condition=condition)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from attention_spectra.core.errors import InputError
-from attention_spectra.metrics.comparison import MINUS_CONTROL
+from attention_spectra.metrics.comparison import OVER_CONTROL
 from attention_spectra.plots.latex import latex_text
 
 PREAMBLE = r"""% Needs \usepackage{booktabs}. Put \input{comparison} inside a table environment.
@@ -44,7 +44,9 @@ def comparison_tex(scores: pd.DataFrame, columns: Sequence[str] = DEFAULT_COLUMN
     if any(upper):
         lines.append(" & ".join(["", *upper]) + r" \\")
     lines.append(" & ".join(["Subject", *lower]) + r" \\")
-    for graph, of_graph in scores.fillna({"minus": ""}).groupby("graph", sort=False):
+    scores = scores.astype({"minus": object}).fillna({"minus": ""})
+    scores = pd.concat([scores, _differences_from_control(scores)])
+    for graph, of_graph in scores.groupby("graph", sort=False):
         for minus, block in of_graph.groupby("minus", sort=False):
             subjects = [rows for _, rows in block.groupby("subject", sort=False)]
             body = [_line(rows, columns) for rows in subjects if _has_a_number(rows, columns)]
@@ -52,12 +54,19 @@ def comparison_tex(scores: pd.DataFrame, columns: Sequence[str] = DEFAULT_COLUMN
                 continue
             lines.append(r"\midrule")
             if minus:
-                other = "the control" if minus == MINUS_CONTROL else latex_text(str(minus))
-                lines.append(across(rf"\emph{{Paired difference from {other}}}"))
+                lines.append(across(rf"\emph{{Paired difference from {latex_text(str(minus))}}}"))
             elif scores["graph"].nunique() > 1:
                 lines.append(across(rf"\textbf{{{latex_text(str(graph))}}}"))
             lines += body
     return "\n".join([*lines, r"\bottomrule", r"\end{tabular}", ""])
+
+
+def _differences_from_control(scores: pd.DataFrame) -> pd.DataFrame:
+    """The subjects' `OVER_CONTROL` columns as rows of differences. Release 0.2 wrote none."""
+    leads = scores.reindex(columns=list(OVER_CONTROL.values()))
+    rows = scores.assign(minus="the control", layer=math.nan)
+    rows[list(OVER_CONTROL)] = leads.to_numpy()
+    return rows[scores["layer"].notna().to_numpy()]
 
 
 def _has_a_number(rows: pd.DataFrame, columns: Sequence[str]) -> bool:

@@ -114,7 +114,13 @@ def further_tables(sources: list[Source], settings: Settings) -> dict[str, pd.Da
             scores = score_table(condition, entries, is_arm=condition in arms)
             tables.append(scores.assign(graph=sources[0].graph_name))
     latex = comparison_tex(tables[0], settings.get("columns", DEFAULT_COLUMNS))
-    return {"scores.tsv": pd.concat(tables), "comparison.tex": latex}
+    scores = pd.concat(tables)
+    is_noisy = scores["condition"] == "noisy"
+    return {
+        "scores.tsv": scores[~is_noisy],
+        "noisy_scores.tsv": scores[is_noisy],
+        "comparison.tex": latex,
+    }
 
 
 def _entry(source: Source, condition: str) -> Entry:

@@ -12,6 +12,7 @@ from pathlib import Path
 from attention_spectra.report.questions import QUESTIONS
 
 VERDICTS = ("holds", "fails", "inconclusive", "not applicable")
+NULL_MEANS = "(null: the value without the claimed effect; control: a stand-in's, which lacks it)"
 MAX_ROWS = 6  # under one heading
 MAX_SUBJECTS = 20  # in a comparison
 Row = Mapping[str, str]
@@ -66,7 +67,7 @@ def _verdict_lines(rows: Sequence[Row], user_subjects: tuple[str, ...]) -> Itera
     for heading, group in groups.items():
         yield heading
         yield from _at_most(MAX_ROWS, [_verdict_line(row, len(subjects) > 1) for row in group])
-    yield "(null: the value without the claimed effect; control: that of a stand-in which lacks it)"
+    yield NULL_MEANS
     counts = Counter(row["verdict"] for row in rows)
     yield "Verdicts: " + ", ".join(f"{verdict} {counts[verdict]}" for verdict in VERDICTS)
 

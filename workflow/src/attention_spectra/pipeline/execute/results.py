@@ -79,8 +79,10 @@ class Study:
         subjects: Sequence[StoredSubject],
         sections: Sequence[StoredSection],
         table: Callable[[str], pd.DataFrame],
+        asked_for_noise: bool = False,
     ) -> None:
         self._subjects, self._sections, self._table = subjects, sections, table
+        self._asked_for_noise = asked_for_noise
 
     @cached_property
     def measures(self) -> pd.DataFrame:
@@ -120,8 +122,15 @@ class Study:
             raise InputError(f"placement: give a whole number from 0 to {last}")
         return load_record(files[condition][str(placement)])
 
-    def scores(self, graph: str | Sequence[str] | None = None) -> pd.DataFrame:
-        """The subjects' scores and paired differences on some graphs, by default on the first."""
+    def scores(
+        self, graph: str | Sequence[str] | None = None, noisy: bool | None = None
+    ) -> pd.DataFrame:
+        """The subjects' scores and paired differences on some graphs, by default on the first.
+
+        `noisy` adds the rows of the noisy walks. By default it does if `study` was given `noise`.
+        """
+        if noisy is None:
+            noisy = self._asked_for_noise
         sections = [section for section in self._sections if "comparison" in section.findings]
         if not sections:
             raise InputError("this run has no comparison: run that target, and keep its `cache/`")
@@ -129,7 +138,10 @@ class Study:
         for name in [graph] if graph is None or isinstance(graph, str) else graph:
             section = _choose(sections, name)
             table = read_table(section.tables() / "scores.tsv")
-            # Release 0.2 wrote neither of these columns.
+            noisy_file = section.tables() / "noisy_scores.tsv"
+            # Release 0.2 wrote neither that file nor the columns below.
+            if noisy and noisy_file.is_file() and len(noisy_rows := read_table(noisy_file)):
+                table = pd.concat([table, noisy_rows])
             condition, on = table.get("condition", "clean"), section.params["sources"][0]["graph"]
             tables.append(table.assign(condition=condition, graph=on))
         return pd.concat(tables, ignore_index=True)
@@ -144,7 +156,7 @@ class Study:
 
         `columns` are any of `context`, `layer` and the scores, in the order that they are to have.
         """
-        scores = self.scores(graph)
+        scores = self.scores(graph, noisy=True)
         if condition not in set(scores["condition"]):
             raise InputError(f"condition: give one of {listed(list(scores['condition'].unique()))}")
         return comparison_tex(scores[scores["condition"] == condition], columns)

@@ -122,11 +122,16 @@ def _run_study(
     for section in users:  # at once, since their files may be edited later
         make(section.tables, workspace)
     # The other tables are made when they are first asked for, and need no model then.
-    return _results(plan, subjects, built_in + users, replace(workspace, in_memory={}))
+    without_models = replace(workspace, in_memory={})
+    return _results(plan, subjects, built_in + users, without_models, "noise" in settings)
 
 
 def _results(
-    plan: Plan, subjects: list[StoredSubject], sections: Sequence[Section], workspace: Workspace
+    plan: Plan,
+    subjects: list[StoredSubject],
+    sections: Sequence[Section],
+    workspace: Workspace,
+    asked_for_noise: bool,
 ) -> Study:
     def table(name: str) -> pd.DataFrame:
         if name == "measures":
@@ -137,4 +142,4 @@ def _results(
         StoredSection(s.title, asdict(s.tables.params), partial(make, s.tables, workspace))
         for s in sections
     ]
-    return Study(subjects, stored_sections, table)
+    return Study(subjects, stored_sections, table, asked_for_noise)

@@ -256,7 +256,7 @@ class GraphStudy:
             folder=f"comparison/{graph.name.slug}",
             sources=sources,
             findings=["comparison", "checkpoints"] if any(steps) else ["comparison"],
-            attachments=["comparison.tex", "scores.tsv"],
+            attachments=["comparison.tex", "scores.tsv", "noisy_scores.tsv"],
             settings={"steps": steps, "columns": self.plan.config["figures"]["columns"]},
         )
         self.sections.append(replace(section, on_request=len(sources) == 1))

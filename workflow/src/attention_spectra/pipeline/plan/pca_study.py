@@ -127,6 +127,7 @@ def _check_sizes(pca: Mapping[str, Any]) -> None:
         "wishart": per_wishart_token * wishart["prompts"] * wishart["length"],
         "sweeps": max(
             per_token * sweeps["batch"] * max(sweeps["lengths"]),
+            per_wishart_token * wishart["prompts"] * max(sweeps["lengths"]),
             sweeps["dimension_runs"] * max(sweeps["dimensions"]) ** 2,
         ),
         "limits": per_token * max(*limits["lengths"], limits["samples"] * len(limits["lengths"])),
