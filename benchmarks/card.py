@@ -21,9 +21,11 @@ from attention_spectra.core.device import choose_device, device_name
 from attention_spectra.core.errors import first_line
 from attention_spectra.core.hardware import listed_gpus
 from attention_spectra.llm.models.placement import choose_dtype
+from attention_spectra.llm.models.source import resolve_model
 from benchmarks.harness import BenchmarkError, Side, run_side
 from benchmarks.models import SHAPES, word_tokenizer
 from benchmarks.probes import GRAPH
+from benchmarks.streaming import least_memory
 
 # Llama uses the fused attention kernel, and Gemma-2 the blocked one. Granite is not among the
 # tested families, so its attention is first compared with transformers' eager attention.
@@ -72,10 +74,14 @@ def agreement(device: str) -> Iterator[Row]:
             AutoModelForCausalLM.from_config(config).bfloat16().save_pretrained(folder)
             word_tokenizer(GRAPH.words).save_pretrained(folder)
             expected = probe(folder, GRAPH, walks, device="cpu", progress=False)
-            for dtype in dtypes:
-                case = {"family": family, "dtype": dtype, "tolerance": TOLERANCES[dtype]}
+            cases: list[Row] = [{"dtype": dtype} for dtype in dtypes]
+            if family == FAMILIES[0]:  # with too little memory to be held whole
+                cases.append({"dtype": "float32", "memory": least_memory(resolve_model(folder))})
+            for settings in cases:
+                dtype = settings["dtype"]
+                case = {"family": family, **settings, "tolerance": TOLERANCES[dtype]}
                 try:
-                    actual = probe(folder, GRAPH, walks, device=device, dtype=dtype, progress=False)
+                    actual = probe(folder, GRAPH, walks, device=device, progress=False, **settings)
                 except Exception as error:  # any failure belongs in the report
                     yield {**case, "agrees": False, "failure": first_line(error)}
                     continue

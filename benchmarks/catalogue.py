@@ -18,12 +18,21 @@ DEFAULT = (
     "synthetic-scaling",
     "sgd-vs-full-attention",
 )
-ON_REQUEST = ("probe-overhead-tuned", "pipeline-overhead")
+ON_REQUEST = (
+    "probe-overhead-tuned",
+    "pipeline-overhead",
+    "streamed-vs-whole",
+    "streamed-vs-stock",
+    "streamed-llama",
+)
+STREAMED_MODEL = "HuggingFaceTB/SmolLM2-1.7B"
 
 
 def benchmarks_named(name: str, options: Namespace, scratch: Path) -> Iterator[Benchmark]:
     if name.startswith("probe-"):
         return _probe(name, options)
+    if name.startswith("streamed-"):
+        return _streamed(name, options, scratch)
     if name == "pipeline-overhead":
         return _pipeline(options, scratch)
     return _theory(name, options)
@@ -56,6 +65,27 @@ def _probe(name: str, options: Namespace) -> Iterator[Benchmark]:
         print("notice: TransformerLens needs a hub model, so its row is left out", file=sys.stderr)
     elif python := peer_python():
         yield against("TransformerLens hooks", replace(side("transformerlens"), python=python))
+
+
+def _streamed(name: str, options: Namespace, scratch: Path) -> Iterator[Benchmark]:
+    """These run on the CPU, one side after the other, and count anonymous memory."""
+    tokens, model = 160 if options.quick else 2560, STREAMED_MODEL
+    if options.quick or name == "streamed-llama":
+        from benchmarks.streaming import write_random_model  # it imports PyTorch
+
+        model = str(scratch / name)
+        write_random_model("random-tiny" if options.quick else "random-llama-3.1-8b", Path(model))
+
+    def side(function: str, **arguments: bool) -> Side:
+        given = {"model": model, "tokens": tokens, **arguments}
+        return Side(f"benchmarks.streaming:{function}", given)
+
+    if name == "streamed-vs-whole":
+        baseline, theirs = "the probe with the model held whole", side("ours", streamed=False)
+    else:
+        baseline, theirs = "hidden states from the same offloaded model", side("stock")
+    measures = ("seconds", "anonymous_mb")
+    yield Benchmark(name, baseline, side("ours", streamed=True), theirs, measures, in_turns=False)
 
 
 def _theory(name: str, options: Namespace) -> Iterator[Benchmark]:

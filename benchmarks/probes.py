@@ -23,7 +23,7 @@ LONGEST_WALK = 8192
 WARM_UP_TOKENS = 32
 
 
-def _walk(tokenizer: Any, tokens: int) -> Ints:
+def benchmark_walk(tokenizer: Any, tokens: int) -> Ints:
     """Shorter walks are the beginning of longer ones."""
     return random_walk(GRAPH, LONGEST_WALK, seed=0)[: tokens - len(opening_tokens(tokenizer))]
 
@@ -31,7 +31,7 @@ def _walk(tokenizer: Any, tokens: int) -> Ints:
 def ours(model: str, device: str, tokens: int, compared_tokens: int | None = None) -> Work:
     """Every measurement is on. With `compared_tokens`, only that beginning is compared."""
     loaded, tokenizer = load(model, device, GRAPH.words)
-    walk = _walk(tokenizer, tokens)
+    walk = benchmark_walk(tokenizer, tokens)
 
     def run(walk: Ints = walk) -> Any:
         return probe(loaded, GRAPH, walk, tokenizer=tokenizer, progress=False)
@@ -85,13 +85,13 @@ class Reader:
 
 
 def _reader(tokenizer: Any, tokens: int, device: torch.device) -> Reader:
-    walk, words = _walk(tokenizer, tokens), np.array(token_ids(tokenizer, GRAPH.words))
+    walk, words = benchmark_walk(tokenizer, tokens), np.array(token_ids(tokenizer, GRAPH.words))
     ids = [[*opening_tokens(tokenizer), *words[walk]]]
     adjacent = (GRAPH.adjacency[walk] > 0).astype(np.float32)
     return Reader(*(torch.tensor(x, device=device) for x in (ids, words, walk, adjacent)))
 
 
-def _baseline(
+def baseline(
     run: Callable[[Reader], Any], tokenizer: Any, tokens: int, device: torch.device
 ) -> Work:
     torch.set_grad_enabled(False)
@@ -126,7 +126,7 @@ def plain(model: str, device: str, tokens: int, tuned: bool = False) -> Work:
         with fast_linear_layers(loaded.device) if tuned else nullcontext():
             return loaded(reader.ids, use_cache=False).logits
 
-    return _baseline(run, tokenizer, tokens, loaded.device)
+    return baseline(run, tokenizer, tokens, loaded.device)
 
 
 def eager(model: str, device: str, tokens: int) -> Work:
@@ -139,7 +139,7 @@ def eager(model: str, device: str, tokens: int) -> Work:
         shares = [reader.shares(maps, masks) for maps in out.attentions]
         return reader.probability(out.logits), shares, [reader.means(x) for x in out.hidden_states]
 
-    return _baseline(run, tokenizer, tokens, loaded.device)
+    return baseline(run, tokenizer, tokens, loaded.device)
 
 
 def transformerlens(model: str, device: str, tokens: int) -> Work:
@@ -168,4 +168,4 @@ def transformerlens(model: str, device: str, tokens: int) -> Work:
         logits = bridge.run_with_hooks(reader.ids, fwd_hooks=hooks, use_cache=False)
         return reader.probability(logits), shares, means
 
-    return _baseline(run, tokenizer, tokens, where)
+    return baseline(run, tokenizer, tokens, where)

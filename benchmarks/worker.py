@@ -7,8 +7,10 @@ import os
 import platform
 import resource
 import sys
+import threading
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
@@ -19,6 +21,7 @@ import psutil
 from benchmarks.harness import Work
 
 MEGABYTE = 1e6
+SAMPLE_SECONDS = 0.02
 STATUS = Path("/proc/self/status")
 
 
@@ -56,6 +59,26 @@ def peak() -> int:
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss  # in bytes on macOS
 
 
+@contextmanager
+def sampling_anonymous_memory() -> Iterator[list[int]]:
+    """Yield a list that gains the bytes which no file backs, and which cannot just be dropped."""
+    samples: list[int] = []
+    stop, process = threading.Event(), psutil.Process()
+
+    def sample() -> None:
+        while not (samples and stop.wait(SAMPLE_SECONDS)):
+            memory = process.memory_info()
+            samples.append(memory.rss - getattr(memory, "shared", 0))  # only Linux has `shared`
+
+    sampler = threading.Thread(target=sample)
+    sampler.start()
+    try:
+        yield samples
+    finally:
+        stop.set()
+        sampler.join()
+
+
 def timed(work: Work) -> tuple[float, Any]:
     _wait_for_cards()
     started = time.perf_counter()
@@ -71,10 +94,12 @@ def main(function: str, arguments: dict[str, Any], output: str) -> None:
         return
     work = resolve_name(function)(**arguments)
     held = reset_peak()
-    seconds, result = timed(work)
+    with sampling_anonymous_memory() as anonymous:
+        seconds, result = timed(work)
     most = peak()
     costs: dict[str, Any] = {
         "cost_peak_mb": most / MEGABYTE,
+        "cost_anonymous_mb": max(anonymous) / MEGABYTE,
         "cost_added_mb": (most - held) / MEGABYTE,
     }
     np.savez(output, **work.numbers(result), **costs)

@@ -10,6 +10,7 @@ activations: []
 activations_layer: []
 findings: []
 outdir: results
+reference: default
 seed: 0
 device: auto
 
@@ -40,6 +41,7 @@ prompt:
 probe:
   tokenizer: auto
   dtype: auto
+  memory: auto
   batch_size: auto
   placements_per_job: 8
   full_width: false

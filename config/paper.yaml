@@ -1,4 +1,4 @@
-# The authors' settings. The model is gated, and needs a GPU with 24 GB.
+# The authors' settings. The model is gated. Without a GPU, add `--config device=auto`.
 models: [meta-llama/Llama-3.1-8B]
 device: cuda
 

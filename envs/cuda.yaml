@@ -13,6 +13,7 @@ dependencies:
   - networkx =3
   - numpy =2
   - pandas =3
+  - pooch =1
   - protobuf >=5
   - pyarrow >=18
   - pygraphviz =2

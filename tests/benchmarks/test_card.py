@@ -38,7 +38,8 @@ def test_a_sound_device_passes_even_if_the_eager_pass_does_not_fit(monkeypatch, 
     monkeypatch.setattr(card, "choose_dtype", lambda _setting, _device, stored: stored)
     report = checked(monkeypatch, tmp_path, "cpu")
     assert report["passed"]
-    assert [row["dtype"] for row in report["agreement"]] == ["float32", "bfloat16", "float16"] * 3
+    whole = [row["dtype"] for row in report["agreement"] if "memory" not in row]
+    assert whole == ["float32", "bfloat16", "float16"] * 3 and len(report["agreement"]) == 10
     _, plain, eager = report["costs"]
     assert (plain["seconds_over_ours"], eager["failure"]) == (1.5, "out of memory")
 

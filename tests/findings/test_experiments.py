@@ -27,6 +27,7 @@ from attention_spectra.findings.sources import Source
 from attention_spectra.graphs.graph import Graph
 from attention_spectra.graphs.trials import study_trials
 from attention_spectra.graphs.vocabulary import Vocabulary
+from attention_spectra.metrics import transitions
 from attention_spectra.synthetic.controls import control_record
 
 claims = claims_of("extended")
@@ -88,20 +89,18 @@ def test_levelling_off_does_not_hide_a_transition():
     x = np.linspace(0, 7, 18)
     slow_fast_level = np.interp(x, [0, 2.5, 5, 7], [0.1, 0.15, 0.95, 0.96])
     accuracy = slow_fast_level + np.random.default_rng(0).normal(0, 0.01, (8, 18))
-    end = transition_scaling.bins_until_saturation(accuracy)
-    _, knot, bend = transition_scaling.two_pieces(x[:end], accuracy.mean(axis=0)[:end])
+    end = transitions.bins_until_saturation(accuracy)
+    _, knot, bend = transitions.two_pieces(x[:end], accuracy.mean(axis=0)[:end])
     assert knot == pytest.approx(2.5, abs=0.3) and bend > 0.2
 
 
 def test_two_pieces_find_a_real_break_and_gain_nothing_on_a_line():
     x, noise = np.linspace(1, 7, 18), np.random.default_rng(0).normal(0, 0.01, (200, 18))
     bent = 0.01 * x + 0.2 * np.maximum(x - 4, 0)
-    _, knot, bend = transition_scaling.two_pieces(x, bent + noise[0])
+    _, knot, bend = transitions.two_pieces(x, bent + noise[0])
     assert (knot, bend) == pytest.approx((4, 0.2), rel=0.1)
-    assert transition_scaling.held_out_gain(x, bent + noise[0], bent + noise[1]) > 0.9
-    gains = [
-        transition_scaling.held_out_gain(x, x + a, x + b) for a, b in noise.reshape(100, 2, 18)
-    ]
+    assert transitions.held_out_gain(x, bent + noise[0], bent + noise[1]) > 0.9
+    gains = [transitions.held_out_gain(x, x + a, x + b) for a, b in noise.reshape(100, 2, 18)]
     assert np.mean(gains) < 0
 
 

@@ -159,3 +159,12 @@ def test_one_outlying_word_cannot_decide_a_claim_on_the_weekdays(name):
     outlier = {"largest_word": 0.85, "largest_word_where_closest": 0.85}
     claim = getattr(claims, name)(table(row | fault | outlier))
     assert claim.verdict == "not applicable" and "One outlying word holds 8" in claim.note
+
+
+@pytest.mark.parametrize(("slope", "verdict"), [(1, "holds"), (-1, "fails")])
+def test_better_predictors_may_store_a_smoother_graph_or_a_rougher_one(slope, verdict):
+    accuracy = np.linspace(0.3, 0.8, 6)
+    own_word = 0.5 + slope * (accuracy - 0.5) + np.random.default_rng(0).normal(0, 0.02, 6)
+    models = pd.DataFrame({"model": range(6), "accuracy": accuracy, "own_word_alignment": own_word})
+    assert claims.smoother_when_better(models).verdict == verdict
+    assert claims.smoother_when_better(models[:3]).verdict == "not applicable"

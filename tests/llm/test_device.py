@@ -114,9 +114,12 @@ def test_a_large_model_reaches_the_cpu_only_with_a_notice(monkeypatch, caplog, l
         ({}, "cpu", "32.1 GB"),
     ],
 )
-def test_weights_that_cannot_fit_are_refused(monkeypatch, llama_8b, machine, device, needs):
+def test_weights_that_can_neither_fit_nor_be_streamed_are_refused(
+    monkeypatch, llama_8b, machine, device, needs
+):
     pretend_gpus(monkeypatch, **machine)
     monkeypatch.setattr(placement, "memory_bytes", lambda: 16e9)
+    monkeypatch.setattr(placement, "why_not_from_files", lambda *_: "its files are odd")
     if needs is None:
         assert fitting_device(llama_8b, device, "auto") == torch.device("cuda")
     else:
@@ -177,7 +180,7 @@ def test_full_or_locked_gpus_are_named_as_the_cause(monkeypatch, caplog, folder,
     assert "runs on the CPU" in caplog.text and reason in caplog.text
     with pytest.raises(InputError, match=f"device: .*{reason}.*stop the other programs"):
         load_model(source, "cuda")
-    monkeypatch.setattr(placement, "memory_bytes", lambda: 1000)
+    monkeypatch.setattr(placement, "free_memory_bytes", lambda: 1000)
     with pytest.raises(InputError, match=reason):
         load_model(source, "auto")
 

@@ -12,9 +12,9 @@ from attention_spectra.report.docs import (
     QUOTED_NUMBER,
     TABLES_END,
     TABLES_START,
-    update_quoted_numbers,
+    with_results,
 )
-from attention_spectra.report.recorded import read_recorded, verify, write_record
+from attention_spectra.report.recorded import read_recorded, read_references, verify, write_record
 
 STUDIES = {"graph", "extended"}
 
@@ -107,9 +107,29 @@ def test_numbers_in_running_text_are_written_by_record(report, recorded, tmp_pat
 
 
 def test_the_docs_quote_the_record_and_nothing_else():
-    claims = read_recorded(CHECKOUT / "config" / "recorded.json")["claims"]
-    pages = [CHECKOUT / "README.md", *CHECKOUT.glob("docs/*.md")]
+    pages = [CHECKOUT / "README.md", *CHECKOUT.glob("docs/**/*.md")]
     text = "".join(page.read_text("utf-8") for page in pages)
     blanked, count = QUOTED_NUMBER.subn(r"\g<opening>?<!---->", text)
     assert count > 20
-    assert update_quoted_numbers(blanked, claims) == text
+    assert with_results(blanked, read_references(CHECKOUT)) == text
+
+
+def test_another_reference_has_its_own_file_and_markers(report, recorded, tmp_path):
+    quote = "<!--large:denoising verdict-->{}<!----> <!--denoising verdict-->{}<!---->"
+    (tmp_path / "README.md").write_text(quote.format("?", "?"))
+    rows = [replace(row, verdict="holds") for row in report.rows if row.study == "graph"]
+    config = {"reference": "large"}
+    write_record(tmp_path, rows, report.provenance | {"config": config})
+    assert (tmp_path / "README.md").read_text() == quote.format("holds", "fails")
+    references = read_references(tmp_path)
+    assert references["default"] == recorded
+    with_others = [*rows, *report.rows[-2:]]
+    assert verify(references["large"], with_others, config, STUDIES)[0]
+
+
+def test_trained_models_may_differ_by_the_seeds_interval(report, recorded):
+    recorded["claims"][0] |= {"study": "training", "high": "0.95"}
+    for measured, expected in ((1.0, True), (1.03, False)):
+        first = replace(report.rows[0], study="training", measured=measured, high=0.95)
+        run = [first, *report.rows[1:]], report.provenance["config"], {*STUDIES, "training"}
+        assert verify(recorded, *run)[0] == expected

@@ -39,6 +39,14 @@ use rule stage as imported_metrics with:
         entry("imported_metrics"),
 
 
+use rule stage as published_metrics with:
+    """The findings about published files that hold no states."""
+    input:
+        download=made_by("download"),
+    output:
+        entry("published_metrics"),
+
+
 use rule probe_metrics as compare with:
     """All the subjects on one graph, side by side."""
     input:

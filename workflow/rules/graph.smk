@@ -103,8 +103,16 @@ use rule stage as imported_states with:
     input:
         graph=graph_entry,
         word_list=made_by("word_list"),
+        download=made_by("download"),
     output:
         entry("imported_states"),
     resources:
         mem_mb=16000,
         runtime=30,
+
+
+use rule stage as download with:
+    """Download published files on this host, since compute nodes often have no network."""
+    output:
+        entry("download"),
+    localrule: True

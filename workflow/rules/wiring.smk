@@ -56,6 +56,7 @@ table_entries = made_by(
     "probe_metrics",
     "synthetic_metrics",
     "imported_metrics",
+    "published_metrics",
     "compare",
     "pca_metrics",
     "experiment",

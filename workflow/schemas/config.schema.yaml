@@ -46,6 +46,10 @@ properties:
     description: The folder for results.
     type: string
     minLength: 1
+  reference:
+    description: The name of the recorded run that `verify` compares with, and that `record` writes.
+    type: string
+    pattern: ^[a-z][a-z0-9]*$
   seed:
     description: Every job derives its own seed from this one.
     type: integer
@@ -155,6 +159,11 @@ properties:
         description: The precision of the weights.
         type: string
         enum: [auto, float32, bfloat16, float16]
+      memory:
+        description: The most gigabytes that a model's weights may take on their device. Beyond that, or beyond the free memory, its blocks are streamed.
+        type: [number, string]
+        pattern: ^auto$
+        exclusiveMinimum: 0
       batch_size:
         description: Walks in one forward pass, or auto.
         type: [integer, string]

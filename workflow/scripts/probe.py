@@ -32,7 +32,7 @@ def main(task: Task[ProbeParams]) -> None:
 
     @cache
     def load() -> TrialRunner:
-        weights = model.load_weights(source, params.device, params.dtype)
+        weights = model.load_weights(source, params.device, params.dtype, params.memory)
         return TrialRunner(weights, model.load_tokenizer(source), params.batch_size)
 
     def measure(graph: Graph, runner: TrialRunner, key: str, trial: Trial) -> None:

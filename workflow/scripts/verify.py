@@ -7,7 +7,7 @@ from pathlib import Path
 import checkout  # noqa: F401
 
 from attention_spectra.core.errors import InputError
-from attention_spectra.report.recorded import read_recorded, verify
+from attention_spectra.report.recorded import read_recorded, record_file, verify
 from attention_spectra.report.rows import read_rows
 
 snakemake = sys.modules["__main__"].snakemake
@@ -15,7 +15,7 @@ params = snakemake.params
 rows = read_rows(Path(snakemake.input.claims[0]))
 devices = json.loads(Path(params.config["outdir"], "provenance.json").read_bytes())["devices"]
 try:
-    recorded = read_recorded(Path(params.project, "config", "recorded.json"))
+    recorded = read_recorded(record_file(Path(params.project), params.config["reference"]))
     agrees, summary = verify(recorded, rows, params.config, set(params.studies), devices)
 except InputError as error:
     agrees, summary = False, f"error: {error}"

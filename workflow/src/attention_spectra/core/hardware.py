@@ -4,8 +4,12 @@ import os
 import platform
 import shutil
 import subprocess
+from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
+
+OWN_CGROUPS, CGROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
+CGROUP_LIMIT_FILES = {"": "memory.max", "memory": "memory.limit_in_bytes"}  # versions 2 and 1
 
 
 @cache
@@ -20,8 +24,32 @@ def processor_name() -> str:
 
 
 def memory_bytes() -> int:
-    """The machine's total main memory."""
-    return os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
+    """The machine's main memory, or less if a container or a scheduler limits this process."""
+    physical = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
+    return min([physical, *_cgroup_limits()])
+
+
+def free_memory_bytes() -> int:
+    """The main memory that this process could still take."""
+    import psutil  # a host that only schedules jobs may lack it
+
+    within_limit = memory_bytes() - psutil.Process().memory_info().rss
+    return int(min(psutil.virtual_memory().available, within_limit))
+
+
+def _cgroup_limits() -> Iterator[int]:
+    """On Linux, the memory limits of this process's control groups and of those above them."""
+    if not OWN_CGROUPS.exists():
+        return
+    for line in OWN_CGROUPS.read_text().splitlines():
+        _, controllers, path = line.split(":", 2)
+        if controllers not in CGROUP_LIMIT_FILES:
+            continue
+        group = Path(path.lstrip("/"))
+        for folder in (group, *group.parents):
+            file = CGROUPS / controllers / folder / CGROUP_LIMIT_FILES[controllers]
+            if file.is_file() and (limit := file.read_text().strip()).isdigit():
+                yield int(limit)
 
 
 def free_bytes(folder: Path) -> int:

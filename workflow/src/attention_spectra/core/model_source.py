@@ -31,6 +31,7 @@ class ModelSource:
     bits: int = 0  # per quantised weight; 0 if the weights are not quantised
     whole_maps: int = 0  # token × token matrices per block, if the model must run its own attention
     opening_length: int | None = None  # tokens that open a text, such as BOS; None if not yet known
+    streamed_parameters: int = 0  # on the device at once if the blocks are streamed; 0 if unknown
 
     def save(self, folder: Path) -> None:
         (folder / MODEL_FILE).write_text(json.dumps(asdict(self), indent=1), encoding="utf-8")

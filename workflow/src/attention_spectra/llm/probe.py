@@ -55,6 +55,7 @@ def probe(
     attention: bool = True,
     device: str = "auto",
     dtype: str = "auto",
+    memory: float | str = "auto",
     batch_size: int | None = None,
     progress: bool = True,
 ) -> Record:
@@ -75,6 +76,8 @@ def probe(
             An unsupported measure is None, or NaN for some blocks, and `record.source` says why.
         device: `auto`, `cpu`, `cuda`, `cuda:N` or `mps`. A loaded model runs where it is.
         dtype: `auto`, `float32`, `bfloat16` or `float16`. Sums are always in float32.
+        memory: The most gigabytes that a named model's weights may take on their device. Beyond
+            that, or beyond the free memory, its blocks are streamed, with the same results.
         batch_size: Walks per pass. It is halved whenever memory runs out.
         progress: Whether a run of more than a few seconds shows a bar.
 
@@ -88,6 +91,8 @@ def probe(
     length, style = walks.shape[1], as_prompt(prompt)
     if batch_size is not None and (not isinstance(batch_size, int | np.integer) or batch_size < 1):
         raise InputError("batch_size: give a whole number of walks, 1 or more")
+    if not (memory == "auto" or (isinstance(memory, int | float) and memory > 0)):
+        raise InputError('memory: give a number of gigabytes above 0, or "auto"')
 
     source = None
     if isinstance(model, str | os.PathLike):
@@ -119,7 +124,7 @@ def probe(
         inspect=attention,
     )
     if source is not None:
-        model = load_model(source, device, dtype)
+        model = load_model(source, device, dtype, None if isinstance(memory, str) else memory)
     return run_request(model, request, batch_size, progress)
 
 

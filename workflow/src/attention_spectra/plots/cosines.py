@@ -17,7 +17,7 @@ from matplotlib.gridspec import GridSpec
 from attention_spectra.metrics.recovery import RECOVERED
 from attention_spectra.plots.theme import NULL, THEORY, WINE, band, panels
 
-AUTHORS_STYLE: dict[str, Any] = {"label": "with the authors' step and batch", "color": WINE}
+AUTHORS_STYLE: dict[str, Any] = {"label": "authors' step, batch", "color": WINE}
 MAX_NINES = 6
 MAGNIFIED_TICKS = ("0", "0.9", "0.99", "0.999", "0.9999", "0.99999", "≥ 0.999999")
 

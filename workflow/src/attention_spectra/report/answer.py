@@ -26,8 +26,10 @@ VERDICT_VERBS = {
 }
 FAILURE_TITLES = {
     "graph": "Claims of the random-walk paper, on this run's subjects",
+    "published": "Claims of the random-walk paper, on its own model's published states",
     "pca": "Claims of the attention-PCA paper",
     "extended": "Questions beyond the two papers",
+    "training": "Questions about models that we trained",
     USER_STUDY: "Your own findings",
 }
 MAX_LISTED = 4  # a longer list of subjects or notes is cut short, and the rest are counted

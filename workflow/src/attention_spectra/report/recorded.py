@@ -1,18 +1,22 @@
-"""Keeps a reference run's verdicts in `config/recorded.json`, and compares other runs with them.
+"""Keeps the verdicts of reference runs in `config/`, and compares other runs with them.
 
-The target `record` calls `write_record`, and the target `verify` calls `verify`.
+The target `record` calls `write_record`, and the target `verify` calls `verify`. The config's
+`reference` says which run is meant.
 """
 
 import json
 import math
-from collections.abc import Collection, Mapping, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from attention_spectra.core.errors import InputError
-from attention_spectra.report.docs import updated_docs
+from attention_spectra.core.tsv import read_table
+from attention_spectra.report.docs import DEFAULT_REFERENCE, updated_docs
 from attention_spectra.report.rows import NUMERIC_COLUMNS, Row
 
+ALWAYS_RUN = ("graph", "pca")  # the absence of any other study is not a difference
 # Seeds are fixed, so runs differ only by rounding, which can flip a prediction or a chosen layer.
 RELATIVE_TOLERANCE = 0.02
 INTERVAL_TOLERANCE = 0.1
@@ -23,24 +27,54 @@ TOLERANCE_IN_WORDS = (
 )
 
 
-def write_record(project: Path, rows: Sequence[Row], provenance: Mapping[str, Any]) -> list[Path]:
-    """Make this run the reference, update the docs that quote it, and return the files written."""
-    claims = [_recorded_claim(row) for row in rows]
+def record_file(project: Path, reference: str) -> Path:
+    suffix = "" if reference == DEFAULT_REFERENCE else f"-{reference}"
+    return project / "config" / f"recorded{suffix}.json"
+
+
+def read_references(project: Path) -> dict[str, dict[str, Any]]:
+    """Every reference run, by its name."""
+    files = sorted(project.glob("config/recorded*.json"), key=lambda file: file.stem)
+    return {file.stem.partition("-")[2] or DEFAULT_REFERENCE: read_recorded(file) for file in files}
+
+
+def write_record(
+    project: Path,
+    rows: Sequence[Row],
+    provenance: Mapping[str, Any],
+    scores: Sequence[Mapping[str, str]] = (),
+) -> list[Path]:
+    """Make this run a reference, update the docs that quote it, and return the files written.
+
+    `scores` are from `quotable_scores`.
+    """
+    reference = provenance["config"].get("reference", DEFAULT_REFERENCE)
     recorded = {
         "config": {key: value for key, value in provenance["config"].items() if key != "outdir"},
         "code": provenance["code"],
         "models": provenance["models"],
         "devices": provenance["devices"],
         "packages": provenance["packages"],
-        "claims": claims,
+        "claims": [_recorded_claim(row) for row in rows],
+        "scores": list(scores),
     }
     # All texts are made first, so that an error in the docs leaves every file as it was.
     recorded_text = json.dumps(recorded, indent=1, ensure_ascii=False) + "\n"
-    texts = {project / "config" / "recorded.json": recorded_text}
-    texts |= updated_docs(project, rows, claims, provenance)
+    texts = {record_file(project, reference): recorded_text}
+    texts |= updated_docs(project, read_references(project) | {reference: recorded})
     for path, text in texts.items():
         path.write_text(text, encoding="utf-8")
     return list(texts)
+
+
+def quotable_scores(tables: Iterable[Path]) -> list[dict[str, str]]:
+    """The subjects' rows of these `scores.tsv`, in the form of claims, for the docs to quote."""
+    return [
+        {"claim": row["score"], "subject": row["subject"], "measured": repr(row["mean"])}
+        | {end: repr(row[end]) for end in ("low", "high")}
+        for table in tables
+        for row in read_table(table).dropna(subset="layer").to_dict("records")
+    ]
 
 
 def _recorded_claim(row: Row) -> dict[str, str]:
@@ -73,13 +107,13 @@ def verify(
         lines.append("This config is not the recorded one, so its values need not agree:")
         lines += [f"  {line}" for line in config_differences]
 
-    expected = recorded["claims"]
-    if "extended" not in studies:  # it runs only on request, so its absence is not a difference
-        expected = [claim for claim in expected if claim["study"] != "extended"]
-    if skipped := len(recorded["claims"]) - len(expected):
-        lines.append(
-            f"Not compared: {skipped} extended claims; add the target `extended` for them."
-        )
+    expected = [claim for claim in recorded["claims"] if claim["study"] in {*studies, *ALWAYS_RUN}]
+    skipped = Counter(claim["study"] for claim in recorded["claims"] if claim not in expected)
+    for study, count in skipped.items():
+        lines.append(f"Not compared: {count} {study} claims; add the target `{study}` for them.")
+    if config.get("reference", DEFAULT_REFERENCE) != DEFAULT_REFERENCE:  # it has only some studies
+        recorded_studies = {claim["study"] for claim in expected}
+        rows = [row for row in rows if row.study in recorded_studies]
 
     differences = _claim_differences(expected, rows)
     lines += [*differences, f"The tolerance is {TOLERANCE_IN_WORDS}."]
@@ -134,7 +168,9 @@ def _changed_fields(recorded_claim: Mapping[str, str], row: Row) -> list[str]:
     tolerance = ABSOLUTE_TOLERANCE
     width = float(recorded_claim["high"]) - float(recorded_claim["low"])
     if math.isfinite(width):
-        tolerance = max(tolerance, INTERVAL_TOLERANCE * width)
+        # Rounding sends training another way on another processor, as another seed would.
+        share = 1 if row.study == "training" else INTERVAL_TOLERANCE
+        tolerance = max(tolerance, share * width)
     for column in NUMERIC_COLUMNS:
         old, new = float(recorded_claim.get(column, "nan")), getattr(row, column)
         if math.isfinite(old):

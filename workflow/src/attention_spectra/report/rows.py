@@ -20,8 +20,10 @@ NUMERIC_COLUMNS = ("measured", "low", "high", "null", "control")
 USER_STUDY = "own"  # what stored tables call the study that holds users' findings
 STUDY_TITLES = {
     "graph": "Random walks on a graph",
+    "published": "The paper's own model",
     "pca": "Attention as PCA",
     "extended": "Beyond the papers",
+    "training": "Transformers trained on walks",
     USER_STUDY: "Your own findings",
 }
 # The columns of the `claims.tsv` that is copied to `outdir`.

@@ -153,9 +153,9 @@ def ideal_attention(rows: pd.DataFrame) -> Claim:
             name="the lead in accuracy over a guess",
         ),
         beyond_chance(rows, "own-word alignment", "own_word_alignment"),
-        null=rows["intact_accuracy"].mean(),
+        null=rows["guess"].mean(),
         control=compared("substitute with no preference", rows["flat_accuracy"], rows["accuracy"]),
-        note="The null is the intact model. "
+        note=f"The intact model's accuracy is {rows['intact_accuracy'].mean():.2f}. "
         f"Own-word alignment goes from {before:.2f} to {after:.2f}.",
         unless=saturated(rows["null_99"]) or unskilled(rows["intact_accuracy"], rows["guess"]),
     )

@@ -41,6 +41,7 @@ from attention_spectra.plots.theme import NULL, literal, panels
 
 CONDITIONS = ["clean", "noisy", "shuffled"]
 MIN_MODELS = 4  # for a trend
+TOO_FEW = f"A trend takes {MIN_MODELS} models, as config/models.yaml has."
 # The three measures, each of which has a panel.
 LABELS = {
     "alignment": "Alignment",
@@ -74,6 +75,14 @@ def _model_evidence(source: Source, start: int, stop: int) -> pd.DataFrame:
         np.interp(np.log(stop), np.log(contexts), by_window)
         for by_window in subject.context_alignments(subject.clean)
     ]
+    own_word_alignment = np.full(len(subject.clean), np.nan)
+    if subject.has_own_words:
+        own_word_alignment = np.array(
+            [
+                np.interp(np.log(stop), np.log(contexts), by_window)
+                for by_window in subject.context_alignments(subject.clean, "own_means")
+            ]
+        )
     probability = np.array([record.measured("neighbour_probability") for record in subject.clean])
     errors = denoising_evidence(
         source.graph,
@@ -90,6 +99,7 @@ def _model_evidence(source: Source, start: int, stop: int) -> pd.DataFrame:
             "placement": range(len(subject.clean)),
             "context": stop,
             "alignment": alignment,
+            "own_word_alignment": own_word_alignment,
             "accuracy": probability[..., start:stop].mean(axis=(1, 2)),
             "control_alignment": source.alignments(shuffled_means),
             "control_accuracy": shuffled_accuracy,
@@ -180,7 +190,7 @@ def _judge_trend(models: pd.DataFrame, column: str, higher_is_better: bool) -> C
         improves = under(f"{name} is below 0", slope, name=name)
     too_few = ""
     if len(models) < MIN_MODELS or models["parameters"].nunique() < 2:
-        too_few = f"A trend takes {MIN_MODELS} models, as config/models.yaml has."
+        too_few = TOO_FEW
     return judged(
         "Larger models do better",
         slope,
@@ -204,4 +214,18 @@ def model_scaling(table: pd.DataFrame) -> Cases:
     }
 
 
-CLAIMS = {"model-scaling": model_scaling}
+def smoother_when_better(table: pd.DataFrame) -> Claim:
+    """Judge, with each model as one replicate, whether own-word alignment rises with accuracy."""
+    models = table.groupby("model").mean().dropna(subset="own_word_alignment")
+    slope = slope_interval(models["accuracy"].to_numpy(), models["own_word_alignment"].to_numpy())
+    name = "the slope of own-word alignment in accuracy, over models,"
+    return judged(
+        "Models that predict better store a smoother graph",
+        slope,
+        over(f"{name} is above 0", slope, name=name),
+        null=0,
+        unless=TOO_FEW if len(models) < MIN_MODELS else "",
+    )
+
+
+CLAIMS = {"model-scaling": model_scaling, "smoother-when-better": smoother_when_better}

@@ -19,9 +19,16 @@ from attention_spectra.core.arrays import Floats, Ints
 from attention_spectra.core.record import Record
 from attention_spectra.findings.extended import emergence
 from attention_spectra.findings.sources import Findings, Settings, Source
-from attention_spectra.metrics.criteria import compared, judged, over
+from attention_spectra.metrics.criteria import judged, over
 from attention_spectra.metrics.curves import REPLICATES, curve, dotted
 from attention_spectra.metrics.intervals import SHARE, log_log_slope, mean_interval
+from attention_spectra.metrics.transitions import (
+    GAIN_RANGE,
+    binned,
+    fit_to_mean,
+    has_transition,
+    replicate_fits,
+)
 from attention_spectra.metrics.verdicts import Cases, Claim, Verdict, cases_of
 from attention_spectra.plots.lines import (
     Style,
@@ -35,97 +42,28 @@ from attention_spectra.plots.lines import (
 from attention_spectra.plots.theme import BLUE, NULL, THEORY, panels, shades
 
 design = emergence.design
-BINS = 18  # of context length
-CANDIDATE_BREAKS = 60
-SATURATED = 0.9  # the share of its whole rise at which accuracy counts as having levelled off
-FEWEST_BINS = 6
-GAIN_RANGE = (-np.inf, 1)  # two pieces can remove all of the error, or add any amount
-GAIN_MARGIN = 0.25  # a smaller gain counts as none
 
 
 def binned_accuracy(records: list[Record]) -> tuple[Floats, Floats]:
     """Return the context lengths of log-spaced bins, and the (placement, bin) accuracy in them."""
-    length = records[0].walks.shape[1]
-    edges = np.unique(np.geomspace(2, length, BINS + 1).round().astype(int))
-    accuracy = []
-    for record in records:
-        by_position = record.measured("neighbour_probability").mean(axis=0)
-        accuracy.append(np.add.reduceat(by_position, edges[:-1]) / np.diff(edges))
-    return np.sqrt((edges[:-1] + 1) * edges[1:]), np.array(accuracy)
-
-
-def bins_until_saturation(accuracy: Floats) -> int:
-    """The number of bins up to the first in which the mean (placement, bin) accuracy saturates."""
-    mean = accuracy.mean(axis=0)
-    is_saturated = mean >= mean.min() + SATURATED * np.ptp(mean)
-    return max(int(is_saturated.argmax()) + 1, FEWEST_BINS)
-
-
-def _least_squares(columns: list[Floats], y: Floats) -> tuple[Floats, Floats]:
-    """Regress y on a constant and these columns, and return the fitted values and coefficients."""
-    design = np.column_stack([np.ones_like(y), *columns])
-    coefficients = np.linalg.lstsq(design, y)[0]
-    return design @ coefficients, coefficients
-
-
-def two_pieces(x: Floats, y: Floats) -> tuple[Floats, float, float]:
-    """Fit two straight pieces that meet, by least squares.
-
-    Returns the fitted values, the x of the break, and the change of slope there.
-    """
-    # The break keeps away from both ends, so that each piece rests on some points.
-    first, last = x[min(2, len(x) // 2)], x[-min(3, len(x) // 2)]
-    knots = np.linspace(first, last, CANDIDATE_BREAKS)
-    fits = [_least_squares([x, np.maximum(x - knot, 0)], y) for knot in knots]
-    best = int(np.argmin([((fitted - y) ** 2).sum() for fitted, _ in fits]))
-    fitted, coefficients = fits[best]
-    return fitted, float(knots[best]), float(coefficients[-1])
-
-
-def held_out_gain(x: Floats, held_out: Floats, training: Floats) -> float:
-    """Return the share of a straight line's squared error on `held_out` that two pieces remove.
-
-    Both are fitted to `training`.
-    """
-    line, _ = _least_squares([x], training)
-    pieces, _, _ = two_pieces(x, training)
-    return float(1 - ((pieces - held_out) ** 2).sum() / ((line - held_out) ** 2).sum())
-
-
-def _leave_one_out_gain(x: Floats, accuracy: Floats, placement: int) -> float:
-    """Return `held_out_gain` on one placement, with the fits made to the mean of the others."""
-    others = np.delete(accuracy, placement, axis=0)
-    if not len(others):
-        return np.nan
-    end = bins_until_saturation(others)
-    return held_out_gain(x[:end], accuracy[placement, :end], others.mean(axis=0)[:end])
+    return binned(
+        np.array([record.measured("neighbour_probability").mean(0) for record in records])
+    )
 
 
 def _measure_graph(source: Source) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Return one graph's accuracy with the fit to its mean, and each placement's fit."""
     contexts, accuracy = binned_accuracy(source.records())
-    _, bigram_accuracy = binned_accuracy(source.controls())
-    x, end = np.log(contexts), bins_until_saturation(accuracy)
-    fitted, _, _ = two_pieces(x[:end], accuracy.mean(axis=0)[:end])
     curves = [
         curve("accuracy", source.graph_name, contexts, accuracy, SHARE),
-        curve("fit", source.graph_name, contexts[:end], fitted),
+        curve("fit", source.graph_name, *fit_to_mean(contexts, accuracy)),
     ]
-    fits = []
-    for placement in range(len(accuracy)):
-        _, knot, bend = two_pieces(x[:end], accuracy[placement, :end])
-        fits.append(
-            {
-                "graph": source.graph_name,
-                "nodes": len(source.graph.words),
-                "placement": placement,
-                "gain": _leave_one_out_gain(x, accuracy, placement),
-                "control": _leave_one_out_gain(x, bigram_accuracy, placement),
-                "bend": bend,
-                "break": np.exp(knot),
-            }
-        )
-    return pd.concat(curves), pd.DataFrame(fits)
+    fits = replicate_fits(contexts, accuracy).assign(
+        graph=source.graph_name,
+        nodes=len(source.graph.words),
+        control=replicate_fits(*binned_accuracy(source.controls()))["gain"],
+    )
+    return pd.concat(curves), fits
 
 
 def _power_law_rows(sizes: Ints, breaks: Floats, exponent: float) -> pd.DataFrame:
@@ -200,27 +138,9 @@ def draw(table: pd.DataFrame) -> Figure:
     return figure
 
 
-def _judge_graph(rows: pd.DataFrame) -> Claim:
-    return judged(
-        "Accuracy has a slow phase, then a fast one",
-        mean_interval(rows["gain"], GAIN_RANGE),
-        over(
-            "two pieces remove some of one piece's error on a held-out placement (share shown)",
-            rows["gain"],
-            margin=GAIN_MARGIN,
-            name="the share of one piece's error that two remove",
-        ),
-        over(
-            "the second piece is the steeper", rows["bend"], name="the rise in slope at the break"
-        ),
-        null=0,
-        control=compared("bigram counter", rows["control"], rows["gain"]),
-    )
-
-
 def transition(table: pd.DataFrame) -> Cases:
     """Judge, for each graph, whether two pieces fit better than one, and the second is steeper."""
-    return {graph: _judge_graph(rows) for graph, rows in cases_of(table, "graph")}
+    return {graph: has_transition(rows) for graph, rows in cases_of(table, "graph")}
 
 
 def transition_scaling(table: pd.DataFrame) -> Claim:

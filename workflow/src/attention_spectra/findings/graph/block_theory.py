@@ -32,6 +32,7 @@ from attention_spectra.metrics.graph_claims import (
     without_high_modes,
 )
 from attention_spectra.metrics.intervals import mean_interval
+from attention_spectra.metrics.subject import layer_alignments
 from attention_spectra.metrics.verdicts import Claim
 from attention_spectra.plots.lines import (
     Style,
@@ -81,12 +82,14 @@ def _gain_rows(records: list[Record], modes: Spectrum) -> pd.DataFrame:
     return pd.DataFrame({"panel": "gains", "layer": blocks + 1, "x": x, "y": y})
 
 
-def _fit_where_graph_forms(records: list[Record], modes: Spectrum) -> str:
-    """The paper's R² in the blocks whose attention gives the low modes most, as a phrase."""
-    top = _gain_rows(records, modes).nlargest(FORMING_BLOCKS, "y")["layer"].sort_values()
+def _fit_where_graph_forms(source: Source) -> str:
+    """The paper's R² in the blocks that raise own-word alignment most, as a phrase."""
+    records, blocks = source.subject.clean, source.subject.clean[0].budgeted
+    alignments = pd.DataFrame(layer_alignments(records, source.target, field="own_means")).mean()
+    rises = alignments.diff().fillna(0)[blocks + 1]
     fits = np.mean([record.measured("theory_fit") for record in records], axis=0)
-    column = PREDICTIONS.index(PAPER)
-    return ", ".join(f"{shown(fits[layer - 1, column])} in layer {layer}" for layer in top)
+    column, layers = PREDICTIONS.index(PAPER), sorted(rises.nlargest(FORMING_BLOCKS).index)
+    return ", ".join(f"{shown(fits[layer - 1, column])} in layer {layer}" for layer in layers)
 
 
 def measure(sources: list[Source], _settings: Settings) -> Findings:
@@ -105,7 +108,7 @@ def measure(sources: list[Source], _settings: Settings) -> Findings:
         **coverage(subject.clean),
         **high_modes(modes),
         **neighbour_leads(subject.clean),
-        forming=_fit_where_graph_forms(subject.clean, modes),
+        forming=_fit_where_graph_forms(sources[0]),
     )
     points = scores("medians", {name: medians[name] for name in PREDICTIONS}, AT_MOST_ONE)
     return pd.concat([*curves, points, _gain_rows(subject.clean, modes)]), evidence
@@ -177,7 +180,7 @@ def theory_predicts_blocks(rows: pd.DataFrame) -> Claim:
         note=sentences(
             f"With no neighbours, R² is already {shown(rows[NO_NEIGHBOURS].mean())}"
             f", and with measured attention it is {shown(rows[MEASURED].mean())}.",
-            f"Where attention adds most to the low modes, R² is {rows['forming'].iloc[0]}.",
+            f"Where own-word alignment rises most, R² is {rows['forming'].iloc[0]}.",
             "The previous token is a neighbour, so attention to it is part of what is predicted.",
             blind_head_note(rows),
         ),

@@ -83,7 +83,8 @@ def draw(table: pd.DataFrame) -> Figure:
             axes.plot(rows["size"], rows["null"], label="random direction", **NULL)
         target = "v" if str(swept).startswith("wishart") else "u_1"
         axes.set(title=title, xlabel=xlabel, ylabel=f"Final absolute cosine with ${target}$")
-        axes.set_ylim(min(foot, of_sweep["low"].min()), 1.01)
+        foot = min(foot, of_sweep["low"].min())
+        axes.set_ylim(foot, 1 + 0.03 * (1 - foot))
     shared_legend(figure, grid)
     return figure
 

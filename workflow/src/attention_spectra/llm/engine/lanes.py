@@ -14,6 +14,7 @@ import torch
 
 from attention_spectra.core.trial import Trial
 from attention_spectra.llm.engine.anatomy import TESTED_FAMILIES, evaluating, input_device
+from attention_spectra.llm.models.streaming import is_streamed
 from attention_spectra.llm.trials import TrialRunner
 
 MAX_TOKENS, MAX_WORDS = 1024, 64  # up to these sizes, a second pass takes little memory
@@ -65,6 +66,7 @@ def _suits_lanes(runner: TrialRunner, trials: Mapping[str, Trial]) -> bool:
     )
     return (
         keeps_weights
+        and not is_streamed(runner.model)
         and not any(trial.edits for trial in trials.values())  # a user's function may keep state
         and torch.get_num_threads() > 1
         and input_device(runner.model).type == "cpu"

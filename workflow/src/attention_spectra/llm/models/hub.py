@@ -137,7 +137,7 @@ def absent_weights(repo: str, commit: str) -> list[str]:
 
     Raises InputError unless the hub would serve them to this user, and the disk has room for them.
     """
-    absent = [name for name in _model_files(repo, commit) if not cached_file(repo, commit, name)]
+    absent = [name for name in model_files(repo, commit) if not cached_file(repo, commit, name)]
     size = 0
     with _translating_errors(repo, commit):
         for name in absent:
@@ -160,7 +160,7 @@ def choose_weights(repo: str, files: set[str]) -> str:
     raise InputError(f"the model {repo} has no safetensors or PyTorch weights: choose another")
 
 
-def _model_files(repo: str, commit: str) -> list[str]:
+def model_files(repo: str, commit: str) -> list[str]:
     """The names of a config and one format of weights: the model's, an adapter's, or both."""
     cached_full = {name for name in WEIGHT_FILES if cached_file(repo, commit, name)}
     cached_adapter = {name for name in ADAPTER_WEIGHT_FILES if cached_file(repo, commit, name)}

@@ -24,6 +24,7 @@ from attention_spectra.llm.models.source import (
     download_weights,
     local_folder,
 )
+from attention_spectra.llm.models.streaming import check_streams
 from attention_spectra.llm.models.tokenizer import read_tokenizer
 from attention_spectra.llm.models.weight_checks import check_none_dropped, check_none_missing
 
@@ -40,18 +41,21 @@ def load_tokenizer(source: ModelSource) -> Any:
     return read_tokenizer(name, folder)
 
 
-def load_model(source: ModelSource, device: str = "auto", dtype: str = "auto") -> Any:
+def load_model(
+    source: ModelSource, device: str = "auto", dtype: str = "auto", memory: float | None = None
+) -> Any:
     """Download the model's weights if need be, and load them in evaluation mode.
 
     The device `cuda` may spread the model over all visible GPUs, and `cuda:N` uses only that one.
+    Weights that exceed the free memory, or `memory` gigabytes, are streamed.
     """
-    chosen_device = fitting_device(source, device, dtype)
+    chosen_device = fitting_device(source, device, dtype, memory)
     if source.adapted:
         require("peft", source.name)
     folder = download_weights(source)
     base_folder = local_folder(source.base, source.base_commit) if source.base else folder
     plan = blueprint(source.base or source.name, base_folder)
-    placement = place(source, plan.skeleton, chosen_device, dtype, allow_cpu=device == "auto")
+    placement = place(source, plan.skeleton, chosen_device, dtype, device == "auto", memory)
     try:
         with _without_progress_bars():
             model, report = type(plan.skeleton).from_pretrained(
@@ -66,15 +70,17 @@ def load_model(source: ModelSource, device: str = "auto", dtype: str = "auto") -
             )
             missing_keys = set(report["missing_keys"])
             if source.base:
-                missing_keys |= _apply_adapter(model, folder)
+                missing_keys |= _apply_adapter(model, folder, placement)
     except Exception as error:  # each weight format has its own errors
         raise _explain_failure(error, source, folder, plan, placement) from error
     check_none_missing(source.name, missing_keys)
     check_none_dropped(source.name, model, report["unexpected_keys"], plan.multimodal)
-    if placement.device.type == "cuda" and _is_partly_on_the_cpu(model):
-        raise too_large(source, placement.dtype, "the GPUs have free")
     model.config.name_or_path = source.name
-    if placement.device.type == "mps":
+    if placement.streams:
+        check_streams(model.eval(), source.name)
+    elif placement.device.type == "cuda" and _is_partly_on_the_cpu(model):
+        raise too_large(source, placement.dtype, "the GPUs have free")
+    elif placement.device.type == "mps":
         model = model.to(placement.device)
     return model.eval()
 
@@ -90,7 +96,7 @@ def _without_progress_bars() -> Iterator[None]:
             logging.enable_progress_bar()
 
 
-def _apply_adapter(model: Any, folder: Path) -> set[str]:
+def _apply_adapter(model: Any, folder: Path, placement: Placement) -> set[str]:
     """Load the PEFT adapter in `folder` into `model`, and return the keys of weights it lacks."""
     from peft import load_peft_weights
 
@@ -101,6 +107,8 @@ def _apply_adapter(model: Any, folder: Path) -> set[str]:
         is_embedding = key.replace(".base_layer", "").endswith(f"{path}.weight")
         if is_embedding and len(weight) != len(embeddings.weight):
             model.resize_token_embeddings(len(weight), mean_resizing=False)
+    if placement.streams:  # the adapter's weights are few, and stay on the device
+        model.hf_device_map = {"": placement.device}
     report = model.load_adapter(str(folder))
     # peft saves a resized embedding twice, so its second copy is no fault.
     if unused := sorted(key for key in report.unexpected_keys if "modules_to_save" not in key):

@@ -1,9 +1,12 @@
-"""Decides on which devices a language model's weights go, and in which precision.
+"""Decides on which devices a language model's weights go, in which precision, and if streamed.
 
-`fitting_device` needs no weights and looks at total memory, so a model that can never fit is
-refused before it is downloaded. `place` runs just before loading, and looks at free memory.
+`fitting_device` needs no weights and looks at total memory, so a model that can never run is
+refused before it is downloaded. `place` runs just before loading, and looks at free memory. Both
+take the setting `memory`: the most gigabytes that weights may take on a device, or None.
 """
 
+import math
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -11,10 +14,18 @@ import torch
 
 from attention_spectra.core.device import choose_device, cuda_problem
 from attention_spectra.core.errors import InputError, first_line, notice
-from attention_spectra.core.hardware import listed_gpus, memory_bytes
+from attention_spectra.core.hardware import free_memory_bytes, listed_gpus, memory_bytes
+from attention_spectra.core.speeds import GPU_FLOPS, WEIGHTS_SHARE, cpu_flops, streaming_seconds
+from attention_spectra.graphs.vocabulary import PAPER_LENGTH
 from attention_spectra.llm.engine.anatomy import blocks_of
-from attention_spectra.llm.models.precision import checkpoint_dtype
+from attention_spectra.llm.models.building import blueprint
+from attention_spectra.llm.models.precision import checkpoint_dtype, checkpoint_folder
 from attention_spectra.llm.models.source import ModelSource
+from attention_spectra.llm.models.streaming import (
+    streamed_parameters,
+    streaming_device_map,
+    why_not_from_files,
+)
 
 DTYPES = {"float32": torch.float32, "bfloat16": torch.bfloat16, "float16": torch.float16}
 LARGE_FOR_A_CPU = 3e9  # parameters
@@ -24,12 +35,13 @@ FREE_A_GPU = "stop the other programs on the GPU (nvidia-smi lists them), or wai
 
 @dataclass(frozen=True)
 class Placement:
-    """Where a model will run. The last three fields are arguments of `from_pretrained`."""
+    """Where a model will run. `dtype`, `device_map` and `max_memory` are for `from_pretrained`."""
 
     device: torch.device
     dtype: torch.dtype
     device_map: Any
     max_memory: dict[int | str, int] | None = None
+    streams: bool = False
 
 
 def choose_dtype(setting: str, device: torch.device, stored_dtype: str | None) -> torch.dtype:
@@ -46,8 +58,10 @@ def choose_dtype(setting: str, device: torch.device, stored_dtype: str | None) -
     return torch.float32
 
 
-def fitting_device(source: ModelSource, device_setting: str, dtype_setting: str) -> torch.device:
-    """Resolve the `device` setting, and refuse a model that is larger than the device's memory.
+def fitting_device(
+    source: ModelSource, device_setting: str, dtype_setting: str, memory: float | None = None
+) -> torch.device:
+    """Resolve the `device` setting, and refuse a model that neither fits nor can be streamed.
 
     A large model is also refused if `auto` chose the CPU because PyTorch cannot use the GPU.
     """
@@ -56,11 +70,13 @@ def fitting_device(source: ModelSource, device_setting: str, dtype_setting: str)
     stored_dtype = checkpoint_dtype(asdict(source)) or "bfloat16"
     dtype = choose_dtype(dtype_setting, device, stored_dtype)
     if device.type == "cuda":
-        total = sum(torch.cuda.get_device_properties(gpu).total_memory for gpu in _gpus(device))
+        totals = [torch.cuda.get_device_properties(gpu).total_memory for gpu in _gpus(device)]
     else:
-        total = memory_bytes()
-    if _weight_bytes(source, dtype) > total:
-        raise too_large(source, dtype, f"the {total / 1e9:.1f} GB that {device} has")
+        totals = [WEIGHTS_SHARE * memory_bytes()]
+    rooms = [_within(memory, total) for total in totals]
+    if _weight_bytes(source, dtype) > sum(rooms) and (folder := checkpoint_folder(asdict(source))):
+        skeleton = blueprint(source.base or source.name, folder).skeleton
+        _streamed(source, skeleton, device, dtype, max(rooms))  # for its refusals
     if device_setting == "auto" and device.type == "cpu" and source.parameters > LARGE_FOR_A_CPU:
         size = f"{source.name} has {source.parameters / 1e9:.1f} billion parameters"
         if listed_gpus():
@@ -70,36 +86,90 @@ def fitting_device(source: ModelSource, device_setting: str, dtype_setting: str)
 
 
 def place(
-    source: ModelSource, skeleton: Any, device: torch.device, dtype_setting: str, allow_cpu: bool
+    source: ModelSource,
+    skeleton: Any,
+    device: torch.device,
+    dtype_setting: str,
+    allow_cpu: bool,
+    memory: float | None = None,
 ) -> Placement:
     """Place a downloaded model on `device`. `skeleton` is the same model without weights.
 
-    If the GPUs have too little free memory, the model runs on the CPU with a notice where
+    If the GPUs are too full even to stream it, the model runs on the CPU with a notice where
     `allow_cpu` is set, and is refused otherwise.
     """
     dtype = choose_dtype(dtype_setting, device, checkpoint_dtype(asdict(source)))
+    needed = _weight_bytes(source, dtype)
     if device.type != "cuda":
+        room = _within(memory, WEIGHTS_SHARE * free_memory_bytes())
+        if needed > room:
+            return _announced(source, _streamed(source, skeleton, device, dtype, room), room)
         # Apple's GPU gets the weights afterwards, since converting them on their way there
-        # crashes or hangs (transformers#48029).
+        # crashes or hangs (transformers#48029). A streamed model is loaded without that race.
         return Placement(device, dtype, {"": "cpu"})
 
     free, summary = _free_memory(device)
-    needed = _weight_bytes(source, dtype)
-    if needed < sum(free.values()):
-        return _place_on_gpus(skeleton, dtype, needed, free)
+    rooms = {gpu: int(_within(memory, free[gpu])) for gpu in free}
+    if needed < sum(rooms.values()):
+        return _place_on_gpus(skeleton, dtype, needed, rooms)
+    if rooms:
+        gpu = max(free, key=free.__getitem__)
+        with suppress(InputError):
+            streamed = _streamed(source, skeleton, torch.device("cuda", gpu), dtype, rooms[gpu])
+            return _announced(source, streamed, rooms[gpu])
 
     problem = f"its weights need {needed / 1e9:.1f} GB, but {summary}"
-    cpu = torch.device("cpu")
-    cpu_dtype = choose_dtype(dtype_setting, cpu, None)
-    if not allow_cpu or _weight_bytes(source, cpu_dtype) > memory_bytes():
-        raise InputError(f"device: {source.name} cannot be loaded now, as {problem}: {FREE_A_GPU}")
-    notice(f"{source.name} runs on the CPU, which is far slower, as {problem}")
-    return Placement(cpu, cpu_dtype, {"": "cpu"})
+    if allow_cpu:
+        with suppress(InputError):
+            on_cpu = place(source, skeleton, torch.device("cpu"), dtype_setting, False, memory)
+            notice(f"{source.name} runs on the CPU, which is far slower, as {problem}")
+            return on_cpu
+    raise InputError(f"device: {source.name} cannot be loaded now, as {problem}: {FREE_A_GPU}")
+
+
+def _within(memory: float | None, available: float) -> float:
+    return min(available, math.inf if memory is None else memory * 1e9)
+
+
+def _streamed(
+    source: ModelSource, skeleton: Any, device: torch.device, dtype: torch.dtype, room: float
+) -> Placement:
+    """Stream the blocks through `room` bytes of one device, or raise InputError with the reason."""
+    at_once = streamed_parameters(skeleton) * dtype.itemsize
+    blocks_wait_on = "disk"
+    if hasattr(skeleton.config, "quantization_config"):
+        obstacle = "its weights are quantised"
+    elif at_once > room:
+        obstacle = f"its embeddings and one block take {at_once / 1e9:.2g} GB"
+    else:
+        obstacle = why_not_from_files(source, skeleton)
+        fits_the_host = _weight_bytes(source, dtype) < WEIGHTS_SHARE * memory_bytes()
+        if obstacle and device.type == "cuda" and fits_the_host:
+            obstacle, blocks_wait_on = "", "cpu"
+    if obstacle:
+        available = f"the {room / 1e9:.2g} GB that they may take on {device}"
+        raise too_large(source, dtype, f"{available}, and cannot be streamed, as {obstacle}")
+    target = (device.index or 0) if device.type == "cuda" else device.type
+    device_map = streaming_device_map(skeleton, target, blocks_wait_on)
+    return Placement(device, dtype, device_map, streams=True)
+
+
+def _announced(source: ModelSource, placement: Placement, room: float) -> Placement:
+    """Tell the user that the model is streamed, and how long a walk will take."""
+    needed = _weight_bytes(source, placement.dtype)
+    flops = GPU_FLOPS if placement.device.type == "cuda" else cpu_flops(torch.get_num_threads())
+    seconds = 2 * source.parameters * PAPER_LENGTH / flops + streaming_seconds(needed)
+    notice(
+        f"{source.name} is streamed block by block, as its weights need {needed / 1e9:.3g} GB and "
+        f"may take {room / 1e9:.3g} on {placement.device}: expect about {math.ceil(seconds)} s "
+        f"for each walk of {PAPER_LENGTH} words"
+    )
+    return placement
 
 
 def too_large(source: ModelSource, dtype: torch.dtype, available: str) -> InputError:
     """The error for weights that need more memory than is `available`, which is a phrase."""
-    advice = "more or larger GPUs, or a smaller model"
+    advice = "more memory, more GPUs, or a smaller model"
     if dtype.itemsize > 2 and not source.bits:
         half = "bfloat16" if checkpoint_dtype(asdict(source)) == "bfloat16" else "float16"
         advice = f"probe.dtype={half}, {advice}"

@@ -18,13 +18,17 @@ def checkpoint_dtype(description: Mapping[str, Any]) -> str | None:
 
     `description` has the fields of a `ModelSource`. For an adapter, its base model counts.
     """
-    if description.get("base"):
-        folder = _folder_with_config(description["base"], description["base_commit"])
-    else:
-        folder = _folder_with_config(description["name"], description["commit"])
+    folder = checkpoint_folder(description)
     if folder is None:
         return None
     return _dtype_in_config(folder) or _dtype_in_weights(folder)
+
+
+def checkpoint_folder(description: Mapping[str, Any]) -> Path | None:
+    """The folder with the config.json of a model or of an adapter's base, if it is here."""
+    if description.get("base"):
+        return _folder_with_config(description["base"], description["base_commit"])
+    return _folder_with_config(description["name"], description["commit"])
 
 
 def auto_chose_wrongly(description: Mapping[str, Any], setting: str, record_dtype: str) -> bool:

@@ -29,6 +29,7 @@ from attention_spectra.llm.models.files import (
     subfolders_with,
     weight_files,
 )
+from attention_spectra.llm.models.streaming import streamed_parameters
 from attention_spectra.llm.models.tokenizer import read_tokenizer
 from attention_spectra.llm.text.tokens import opening_tokens
 
@@ -83,6 +84,7 @@ def resolve_model(name: str, tokenizer: str | None = None) -> ModelSource:
         bits=plan.bits,
         whole_maps=0 if uses_interface(skeleton) else _most_heads(skeleton),
         opening_length=opening_length,
+        streamed_parameters=streamed_parameters(skeleton),
     )
 
 

@@ -70,12 +70,14 @@ class StoredModel:
             return load_tokenizer(source)
         return tokenizer
 
-    def load_weights(self, source: ModelSource, device: str, dtype: str) -> Any:
+    def load_weights(
+        self, source: ModelSource, device: str, dtype: str, memory: float | None
+    ) -> Any:
         if self.params.in_memory:
             return self._workspace.in_memory[self.params.identity].model
         from attention_spectra.llm.models.loading import load_model
 
-        return load_model(source, device, dtype)
+        return load_model(source, device, dtype, memory)
 
     def _resolve(self) -> Note:
         from attention_spectra.llm.models.loaded import describe_loaded

@@ -7,6 +7,7 @@ and docs/benchmarks.md says how far off they are.
 from dataclasses import replace
 from typing import Any
 
+from attention_spectra.core.speeds import GPU_FLOPS, cpu_flops, streaming_seconds
 from attention_spectra.core.store import STORE
 from attention_spectra.core.trial_size import TrialSize
 from attention_spectra.pipeline.console.cost import (
@@ -24,7 +25,7 @@ from attention_spectra.pipeline.console.simulation_costs import (
 from attention_spectra.pipeline.execute.lookahead import Lookahead
 from attention_spectra.pipeline.execute.machine import Machine
 from attention_spectra.pipeline.execute.resources import (
-    GPU_FLOPS,
+    held_bytes,
     pass_bytes,
     pass_flops,
     pooling_bytes,
@@ -37,8 +38,6 @@ from attention_spectra.pipeline.params.models import ProbeParams
 from attention_spectra.pipeline.params.pca import GaussianParams, TableParams
 from attention_spectra.pipeline.plan.jobs import WALK_RULES, AnyJob, Job, Plan
 
-CORE_FLOPS = 6.5e10
-THREAD_POWER = 0.8  # n threads are n^0.8 times as fast as one
 # Interventions are chosen from the intact records. Until those exist, so many are assumed per walk.
 INTERVENTIONS_PER_WALK = 5
 WALK_KEYS = "`walk.length`, `walk.placements` or `walk.windows`"
@@ -110,14 +109,15 @@ class Costs:
         if not trials:
             return idle
         weights = weight_bytes(model, job.params.dtype, self._machine)
+        held = held_bytes(model, job.params, self._machine)
+        loading = len(trials) * streaming_seconds(weights) if held < weights else weights / 1e9
         if self._machine.cuda:
             speed, memory = GPU_FLOPS, 3 * TORCH_BYTES
         else:
-            speed = CORE_FLOPS * self._threads**THREAD_POWER
-            memory = weights + pass_bytes(trials, model)
+            speed, memory = cpu_flops(self._threads), held + pass_bytes(trials, model)
         return replace(
             idle,
-            seconds=idle.seconds + weights / 1e9 + pass_flops(trials, model) / speed,
+            seconds=idle.seconds + loading + pass_flops(trials, model) / speed,
             memory=idle.memory + memory + 1.5 * pooling_bytes(trials, model),
             disk=sum(record_bytes(t, model.blocks, model.hidden_size, model.heads) for t in trials),
             grows_with=f"the model's size, {WALK_KEYS}",

@@ -25,6 +25,7 @@ from attention_spectra.pipeline.params.pca import OnDevice
 from attention_spectra.pipeline.plan.jobs import WALK_RULES, AnyJob, Plan
 from attention_spectra.pipeline.plan.keys import LIBRARY
 from attention_spectra.pipeline.plan.model_jobs import notice_absent_folders
+from attention_spectra.pipeline.plan.passes import memory_setting
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,7 @@ class ModelCheckRequest:
     records: list[AnyJob]  # pending `records` jobs, whose model may have to run
     workspace: Workspace
     device: str | None  # None if the jobs run elsewhere, or with another PyTorch
+    memory: float | None  # the gigabytes that weights may take there
     trains_on_device: bool
     dry_run: bool
 
@@ -65,6 +67,7 @@ def check_run(
         records=Lookahead(workspace).incomplete(list(pending)),
         workspace=replace(workspace, opens_models=True),
         device=machine.device if is_local else None,
+        memory=memory_setting(plan.config),
         trains_on_device=is_local and _trains_on_device(pending),
         dry_run=dry_run,
     )

@@ -43,7 +43,8 @@ class JobChecks:
     def check(self, job: AnyJob) -> None:
         # A design that builds on the intact records has to wait for the model.
         is_walks = job.rule in WALK_RULES and not job.inputs_from("records")
-        is_made = job.rule in CHEAP_RULES or is_walks
+        is_download = job.rule == "download" and not self._dry_run
+        is_made = job.rule in CHEAP_RULES or is_walks or is_download
         with collected_notices(show=False) as notices:
             try:
                 self.note_read(job, self._make(job) if is_made else self._inspect(job))

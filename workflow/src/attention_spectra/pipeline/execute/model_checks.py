@@ -100,15 +100,15 @@ def _check_weights(source: ModelSource, request: ModelCheckRequest, dtype: str) 
             )
     if source.adapted:
         require("peft", source.name)
-    if request.device:
-        fitting_device(source, request.device, dtype)
-    for name, commit in commits.items():
-        try:
+    try:
+        if request.device:
+            fitting_device(source, request.device, dtype, request.memory)
+        for name, commit in commits.items():
             if commit:
                 hub.absent_weights(name, commit)
-        except hub.Unreachable:
-            if not request.dry_run:
-                raise
+    except hub.Unreachable:
+        if not request.dry_run:
+            raise
 
 
 if __name__ == "__main__":

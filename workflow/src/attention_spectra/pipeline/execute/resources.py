@@ -8,7 +8,9 @@ import math
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 
+from attention_spectra.core.hardware import memory_bytes
 from attention_spectra.core.model_source import ModelSource
+from attention_spectra.core.speeds import GPU_FLOPS, WEIGHTS_SHARE, streaming_seconds
 from attention_spectra.core.trial_size import MAX_LOG_PROBABILITIES, TrialSize, load_sizes
 from attention_spectra.llm.models.precision import checkpoint_dtype
 from attention_spectra.pipeline.execute.machine import Machine
@@ -18,8 +20,10 @@ from attention_spectra.pipeline.plan.jobs import Job
 
 GPU_MB = 40_000  # the memory that a cluster's GPU is assumed to have
 CLUSTER_THREADS = {"cuda": 4, "cpu": 8}
-GPU_FLOPS, THREAD_FLOPS = 1e13, 1e10  # sustained per second, at the least
+THREAD_FLOPS = 1e10  # sustained per second, at the least
 LOADED_MB_PER_MINUTE = 3000
+SLOW_DISK = 10  # how many times slower a cluster's shared files may stream
+USUAL_STREAMED_SHARE = 0.2  # for a model that an earlier release described
 SAMPLED_LAYERS = 4  # at which a record usually keeps the states of single tokens
 
 
@@ -60,6 +64,17 @@ def weight_bytes(model: ModelSource, dtype: str, machine: Machine) -> float:
     return model.parameters * (2 if dtype in ("bfloat16", "float16") else 4)
 
 
+def held_bytes(model: ModelSource, params: ProbeParams, machine: Machine) -> float:
+    """The weights that are in memory at once, which are not all if the blocks will be streamed."""
+    weights = weight_bytes(model, params.dtype, machine)
+    room = math.inf if params.memory is None else params.memory * 1e9
+    if not (machine.cluster or machine.cuda):  # a cluster is asked for what is needed
+        room = min(room, WEIGHTS_SHARE * memory_bytes())
+    if weights <= room or model.bits:
+        return weights
+    return weights * (model.streamed_parameters / model.parameters or USUAL_STREAMED_SHARE)
+
+
 def pass_bytes(trials: Sequence[TrialSize], model: ModelSource) -> float:
     """A block's working tensors come to about 30 float32 copies of its input, and 3 of any map."""
     tokens = max(trial.tokens for trial in trials)
@@ -93,7 +108,10 @@ def model_request(
     if model_entry is None:
         return Request(gpus, math.ceil(mem_mb), math.ceil(minutes))
     model = ModelSource.load(model_entry)
-    weights_mb = weight_bytes(model, job.params.dtype, machine) / 1e6
+    weights = weight_bytes(model, job.params.dtype, machine)
+    weights_mb = held_bytes(model, job.params, machine) / 1e6
+    if weights_mb < weights / 1e6:
+        minutes += SLOW_DISK * len(trials) * streaming_seconds(weights) / 60
     pass_mb = pass_bytes(trials, model) / 1e6 if trials else 0
     pooling_mb = pooling_bytes(trials, model) / 1e6 if trials else 0
     if gpus and machine.cluster and ":" not in machine.device:

@@ -68,3 +68,9 @@ class ImportedStatesParams(FileParams):
     layer: int | None
     windows: int
     window_width: int | str
+
+
+@dataclass(frozen=True)
+class DownloadParams(Params):
+    folder: str  # on GitHub, as owner/repository/commit/path
+    files: dict[str, str]  # the SHA-256 of each, by its name

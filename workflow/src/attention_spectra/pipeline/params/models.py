@@ -55,4 +55,5 @@ class ProbeBatch:
 class ProbeParams(RecordsParams):
     batches: list[ProbeBatch]
     device: str = field(metadata=UNKEYED)
+    memory: float | None = field(metadata=UNKEYED)  # gigabytes for the weights; None for auto
     batch_size: int | None = field(metadata=UNKEYED)

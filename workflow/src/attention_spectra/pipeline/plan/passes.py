@@ -6,7 +6,7 @@ job's key, so how the forward passes are shared out among them changes no result
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -85,9 +85,16 @@ class Passes:
             dtype=first.params.dtype,
             batches=batches,
             device=config["device"],
+            memory=memory_setting(config),
             batch_size=None if batch_size == "auto" else batch_size,
         )
         return self._plan.add(_rule_for(first), slug, params, inputs, script="probe")
+
+
+def memory_setting(config: Mapping[str, Any]) -> float | None:
+    """The gigabytes of `probe.memory`, or None for `auto`."""
+    memory = config["probe"]["memory"]
+    return None if memory == "auto" else float(memory)
 
 
 def needs_intact_records(records: AnyJob) -> bool:

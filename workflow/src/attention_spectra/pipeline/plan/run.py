@@ -21,8 +21,9 @@ from attention_spectra.pipeline.plan.model_jobs import ModelPlanner
 from attention_spectra.pipeline.plan.names import name_all
 from attention_spectra.pipeline.plan.passes import Passes
 from attention_spectra.pipeline.plan.pca_study import pca_study
+from attention_spectra.pipeline.plan.published import published_study
 from attention_spectra.pipeline.plan.sections import Section
-from attention_spectra.pipeline.plan.summary import add_claims, add_page, summary_files
+from attention_spectra.pipeline.plan.summary import ON_REQUEST, add_claims, add_page, summary_files
 from attention_spectra.pipeline.plan.targets import (
     check_panels,
     reported_sections,
@@ -110,9 +111,10 @@ class Run:
 
     def names_in_use(self) -> set[str]:
         """Every job as `rule/name`, and every publication as `publish/name`."""
-        studies = ("graph_study", "pca_study", "extended")
+        studies = ("graph_study", "pca_study", *ON_REQUEST)
+        sizes = range(1, len(studies) + 1)
         # Each choice of studies has a summary of its own.
-        for choice in (choice for size in (1, 2, 3) for choice in combinations(studies, size)):
+        for choice in (choice for size in sizes for choice in combinations(studies, size)):
             reported = reported_sections(list(self.sections), choice)
             add_page(self.plan, reported, add_claims(self.plan, reported))
         jobs = {f"{rule}/{name}" for rule, name in self.plan.jobs}
@@ -144,6 +146,7 @@ def plan_run(
     sections = [
         *of_the_papers,
         *extended_study(plan, planner, graph_study),
+        *published_study(plan),
         *user_sections(plan, graph_study, of_the_papers),
     ]
     check_panels(config["figures"]["panels"], sections)

@@ -57,13 +57,16 @@ class FindingFile:
 
 @dataclass(frozen=True, eq=False)
 class Section:
-    study: str  # "graph", "pca" or "extended": the target that it belongs to
+    study: str  # such as "graph" or "extended": the target that it belongs to
     title: str
     folder: str  # where its files are published, under `figures/`
     sources: Sequence[PlannedSource]
     tables: Job[TablesParams]
     drawing: Job[FiguresParams]
     on_request: bool = False  # whether only a finding's name asks for it, and not its study's
+    borrows_findings: bool = (
+        False  # whether they are another study's, whose names do not ask for it
+    )
 
     @property
     def findings(self) -> list[str]:

@@ -17,6 +17,7 @@ from attention_spectra.pipeline.plan.config import load_defaults
 from attention_spectra.pipeline.plan.jobs import AnyJob, Job, Plan, with_ancestors
 from attention_spectra.pipeline.plan.sections import Section
 
+ON_REQUEST = ("extended", "published", "training")  # the studies that `all` leaves out
 SUMMARY_FILES = ["claims.tsv", "claims.tex", "measures.tsv", "provenance.json", "report.html"]
 # The files in `report/` that the page is made from, besides the code that its script imports.
 PAGE_FILES = [
@@ -81,8 +82,7 @@ def repeat_arguments(
         arguments = ["all"]
     else:
         arguments = [f"{name}_study" for name in ("graph", "pca") if name in studies]
-    if "extended" in studies:
-        arguments.append("extended")
+    arguments += [study for study in ON_REQUEST if study in studies]
     changed = _changed_settings(config, defaults)
     if config["activations"]:  # these change the default of `models`
         changed["models"] = config["models"]

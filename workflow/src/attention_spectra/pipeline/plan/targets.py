@@ -18,6 +18,8 @@ STUDIES_OF_TARGET = {
     "graph_study": ("graph",),
     "pca_study": ("pca",),
     "extended": ("extended",),
+    "published": ("published",),
+    "training": ("training",),
 }
 COMMANDS = ("quick", "export_walks", "record", "prune", "prune_records")
 
@@ -38,7 +40,12 @@ def sections_for(target: str, sections: Collection[Section]) -> list[Section]:
     if name is None:
         return []
     studies = STUDIES_OF_TARGET.get(name, ())
-    return [s for s in sections if name in s.findings or (s.study in studies and not s.on_request)]
+    return [
+        section
+        for section in sections
+        if (name in section.findings and not section.borrows_findings)
+        or (section.study in studies and not section.on_request)
+    ]
 
 
 def reported_sections(sections: Sequence[Section], targets: Collection[str]) -> list[Section]:
