@@ -130,3 +130,14 @@ extended:
   ablated_heads: []
   noise_levels: [0, 0.05, 0.1, 0.2, 0.35, 0.5]
   scaling_models: [openai-community/gpt2]
+
+training:
+  loops: [0, 0.2, 1]
+  seeds: 5
+  family: random
+  steps: 1500
+  blocks: 4
+  width: 48
+  heads: 2
+  placements: 16
+  checkpoints: []

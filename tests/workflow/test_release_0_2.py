@@ -25,7 +25,7 @@ from attention_spectra.pipeline.plan.sections import built_in_findings
 pytestmark = pytest.mark.workflow
 
 ARCHIVE = Path(__file__).parents[1] / "fixtures" / "release-ebe08d4.tar.xz"
-EXPERIMENTS = [name for name in built_in_findings("extended") if name != "word_lists"]
+EXPERIMENTS = sorted(set(built_in_findings("extended")) - {"word_lists", "neighbour_code"})
 # Each config file's outdir and targets.
 RUNS = {
     "study.yaml": ("results", ["graph_study", *EXPERIMENTS]),

@@ -57,6 +57,7 @@ table_entries = made_by(
     "synthetic_metrics",
     "imported_metrics",
     "published_metrics",
+    "training_metrics",
     "compare",
     "pca_metrics",
     "experiment",
@@ -116,6 +117,11 @@ def result_path(publication, path):
 
 def model_threads(_wildcards):
     return resources.model_threads(MACHINE, cores())
+
+
+def checkpoint_threads(wildcards):
+    """A user's checkpoints may be large, so one run of them is in memory at a time."""
+    return model_threads(wildcards) if planned(wildcards).params.models else 1
 
 
 def model_resource(name):

@@ -256,3 +256,5 @@ properties:
     $ref: pca.schema.yaml
   extended:
     $ref: extended.schema.yaml
+  training:
+    $ref: training.schema.yaml

@@ -13,6 +13,7 @@ from attention_spectra.core.model_source import ModelSource
 from attention_spectra.core.trial import Trial
 from attention_spectra.graphs.graph import Graph
 from attention_spectra.llm.engine.lanes import in_lanes, one_by_one
+from attention_spectra.llm.probe import QUIET_SECONDS
 from attention_spectra.llm.trials import TrialRunner
 from attention_spectra.pipeline.cache.lookup import look_up
 from attention_spectra.pipeline.cache.models import StoredModel
@@ -63,7 +64,7 @@ def main(task: Task[ProbeParams]) -> None:
             unread = with_functions(unread, walks, task.workspace, graph, source)
         if unread:
             finished = run_all(partial(measure, graph), load(), unread)
-            for _ in tqdm(finished, source.name, len(unread), unit="trial"):
+            for _ in tqdm(finished, source.name, len(unread), unit="trial", delay=QUIET_SECONDS):
                 pass
 
 

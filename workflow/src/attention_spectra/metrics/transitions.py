@@ -20,7 +20,7 @@ GAIN_MARGIN = 0.25  # a smaller gain counts as none
 
 
 def binned(accuracy: Floats) -> tuple[Floats, Floats]:
-    """The context lengths of log-spaced bins, and the (replicate, position) accuracy's means there."""
+    """Log-spaced bins' context lengths, and the means of (replicate, position) `accuracy` there."""
     edges = np.unique(np.geomspace(2, accuracy.shape[1], BINS + 1).round().astype(int))
     means = np.add.reduceat(accuracy, edges[:-1], axis=1) / np.diff(edges)
     return np.sqrt((edges[:-1] + 1) * edges[1:]), means
@@ -91,7 +91,7 @@ def replicate_fits(contexts: Floats, accuracy: Floats) -> pd.DataFrame:
 
 
 def has_transition(rows: pd.DataFrame) -> Claim:
-    """Judge the rows of `replicate_fits`, which also have the bigram counter's gain as `control`."""
+    """Judge the rows of `replicate_fits`, with the bigram counter's gain as `control`."""
     return judged(
         "Accuracy has a slow phase, then a fast one",
         mean_interval(rows["gain"], GAIN_RANGE),

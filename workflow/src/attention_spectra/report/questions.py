@@ -32,6 +32,11 @@ QUESTIONS = {
         "filter-strength",
         "filter-by-layer",
     ],
+    "Does training produce that attention, and with it a low-pass filter?": [
+        "heads-learn-neighbours",
+        "trained-low-pass",
+        "depth-repeats-filter",
+    ],
     "Does the model use those eigenvectors to predict the next word?": ["low-modes-used"],
     "Does one trained attention head find its data's leading eigenvector?": [
         "softmax-recovers-pc",

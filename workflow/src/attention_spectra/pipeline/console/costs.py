@@ -36,10 +36,12 @@ from attention_spectra.pipeline.params.findings import FiguresParams, PageParams
 from attention_spectra.pipeline.params.graphs import ControlsParams, SyntheticParams, WalksParams
 from attention_spectra.pipeline.params.models import ProbeParams
 from attention_spectra.pipeline.params.pca import GaussianParams, TableParams
+from attention_spectra.pipeline.params.training import CheckpointsParams, TrainParams
 from attention_spectra.pipeline.plan.jobs import WALK_RULES, AnyJob, Job, Plan
 
 # Interventions are chosen from the intact records. Until those exist, so many are assumed per walk.
 INTERVENTIONS_PER_WALK = 5
+TRAINING_STEP_SECONDS = 0.035  # for 4 blocks of width 48
 WALK_KEYS = "`walk.length`, `walk.placements` or `walk.windows`"
 
 
@@ -67,6 +69,13 @@ class Costs:
                 return synthetic_cost(settings, self._sizes(job.input_from(*WALK_RULES)))
             case GaussianParams() | TableParams():
                 return pca_cost(job.params)
+            case TrainParams(recipe):
+                size = recipe.blocks / 4 * max(1, recipe.width / 48) ** 1.5
+                seconds = 2 * TORCH_START_SECONDS + TRAINING_STEP_SECONDS * size * recipe.steps
+                disk = 250 * recipe.blocks * recipe.width**2
+                return Cost(seconds, TORCH_BYTES, disk, grows_with="`training.steps`")
+            case CheckpointsParams(placements=placements):  # a user's larger models take longer
+                return Cost(2 * TORCH_START_SECONDS + 0.5 * placements, TORCH_BYTES, 2e7)
             case TablesParams(findings):
                 return self._tables(job, len(findings))
             case FiguresParams(findings):

@@ -22,6 +22,7 @@ from attention_spectra.pipeline.execute.lookahead import Lookahead
 from attention_spectra.pipeline.execute.machine import Machine
 from attention_spectra.pipeline.execute.task import Workspace
 from attention_spectra.pipeline.params.pca import OnDevice
+from attention_spectra.pipeline.params.training import TrainParams
 from attention_spectra.pipeline.plan.jobs import WALK_RULES, AnyJob, Plan
 from attention_spectra.pipeline.plan.keys import LIBRARY
 from attention_spectra.pipeline.plan.model_jobs import notice_absent_folders
@@ -83,7 +84,8 @@ def check_run(
 
 
 def _trains_on_device(jobs: Collection[AnyJob]) -> bool:
-    return any(isinstance(job.params, OnDevice) and job.params.device != "cpu" for job in jobs)
+    trainings = [job.params for job in jobs if isinstance(job.params, OnDevice | TrainParams)]
+    return any(params.device != "cpu" for params in trainings)
 
 
 def _ask_subprocess(request: ModelCheckRequest) -> dict[str, Any]:

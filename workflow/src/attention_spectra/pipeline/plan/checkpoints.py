@@ -14,7 +14,7 @@ _CHECKPOINT = re.compile(
 )
 
 
-def expand_patterns(models: Iterable[str]) -> Iterator[str]:
+def expand_patterns(models: Iterable[str], key: str = "models") -> Iterator[str]:
     """Replace a pattern such as `run/checkpoint-*` by the folders that match, in numeric order."""
     for model in models:
         path = Path(model).expanduser()
@@ -23,7 +23,7 @@ def expand_patterns(models: Iterable[str]) -> Iterator[str]:
             continue
         folders = [match for match in glob.glob(str(path)) if Path(match).is_dir()]  # noqa: PTH207
         if not folders:
-            raise InputError(f"config key `models`: no folder matches {model}; check the path")
+            raise InputError(f"config key `{key}`: no folder matches {model}; check the path")
         yield from sorted(folders, key=_with_padded_numbers)
 
 

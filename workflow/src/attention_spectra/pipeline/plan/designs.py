@@ -21,10 +21,12 @@ def designed_source(
     placements: int,
     settings: Mapping[str, Any],
     intact: PlannedSource | None = None,
+    full_width: bool = False,
 ) -> PlannedSource:
     """The model's records of the design's conditions, and of the `intact` source that it builds on.
 
-    `settings` are given to the design, together with the seed and the config's windows.
+    `settings` are given to the design, together with the seed and the config's windows. With
+    `full_width`, the records keep the model's own coordinates.
     """
     config = plan.config
     windows = {key: config["walk"][key] for key in ("windows", "window_width")}
@@ -34,7 +36,7 @@ def designed_source(
         built_in=finding.built_in,
         file=finding.users,
         intact=intact.params if intact else None,
-        full_width=bool(finding.users) and config["probe"]["full_width"],
+        full_width=full_width or (bool(finding.users) and config["probe"]["full_width"]),
     )
     inputs = [model.job, graph.job, vocabulary, *(intact.jobs if intact else ())]
     slug = f"{graph.name.slug}.{finding.name}"

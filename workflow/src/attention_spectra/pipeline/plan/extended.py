@@ -102,6 +102,12 @@ def extended_study(plan: Plan, planner: ModelPlanner, study: GraphStudy) -> Iter
     sources = [designed("word_lists", on, spare_lists=SPARE_LISTS) for on in lattices]
     yield finding("word_lists", sources)
 
+    # This fit has unknowns for every word, so it gets twice the placements.
+    words = vocabulary_job(plan, [model], graph, RequestedWords([], []), "extended")
+    file, placements = built_in_finding("extended", "neighbour_code"), 2 * config["placements"]
+    source = designed_source(plan, file, model, graph, words, placements, {}, full_width=True)
+    yield finding("neighbour_code", [source])
+
 
 def _plan_model(plan: Plan, planner: ModelPlanner, name: Name) -> PlannedModel:
     """`probe.tokenizer` is for the user's own models, and not for these experiments' hub models."""

@@ -30,6 +30,7 @@ from attention_spectra.pipeline.plan.targets import (
     sections_for,
     study_or_finding_named,
 )
+from attention_spectra.pipeline.plan.training import training_study
 from attention_spectra.pipeline.plan.user_findings import user_sections
 
 
@@ -147,6 +148,7 @@ def plan_run(
         *of_the_papers,
         *extended_study(plan, planner, graph_study),
         *published_study(plan),
+        training_study(plan),
         *user_sections(plan, graph_study, of_the_papers),
     ]
     check_panels(config["figures"]["panels"], sections)

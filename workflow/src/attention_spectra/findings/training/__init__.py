@@ -1,0 +1,1 @@
+"""The findings about transformers that were trained on walks."""

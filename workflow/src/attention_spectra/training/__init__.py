@@ -1,0 +1,1 @@
+"""Small transformers that are trained on walks over random graphs."""
