@@ -293,7 +293,8 @@ MAY_IMPORT = {
     },
     "plots": {*SHARED, "metrics", "plots"},
     "report": {*SHARED, "metrics", "plots", "report"},
-    "findings": {*SHARED, "metrics", "plots", "synthetic", "pca", "findings"},
+    "findings": {*SHARED, "metrics", "plots", "synthetic", "pca", "training", "findings"},
+    "training": {*SHARED, "training"},
 }
 
 
@@ -303,7 +304,7 @@ def test_packages_import_only_downwards(package):
     assert {path.relative_to(LIBRARY).parts[0] for path in reached} <= MAY_IMPORT[package]
     outside = {name.partition(".")[0] for path in reached for name in imports(path)}
     assert "snakemake" not in outside
-    assert ("transformers" in outside) == (package == "llm")
+    assert ("transformers" in outside) == (package in ("llm", "training"))
     with_torch = {p.name for p in reached if "torch" in {n.partition(".")[0] for n in imports(p)}}
     assert with_torch <= {"tensors.py"} or package not in ("metrics", "plots", "report", "readers")
 

@@ -40,6 +40,11 @@ FIGURES = {
         *("ideal_attention", "mode_removal", "direction"),
     ],
 }
+# These have tests of their own.
+ON_REQUEST = {
+    *("published", "download", "published_metrics"),
+    *("training", "train", "checkpoint_records", "training_metrics"),
+}
 COLUMNS = "claim subject statement measured low high null criterion verdict control replicates note"
 
 
@@ -53,7 +58,7 @@ def test_the_smoke_config_runs_every_rule_and_keeps_the_contract(fresh):
         for file in sources
         for name in re.findall(r"^(?:rule|use rule \w+ as) (\w+)", file.read_text(), re.M)
     }
-    assert rules - set(ran) == ELSEWHERE | MADE_EARLY
+    assert rules - set(ran) == ELSEWHERE | MADE_EARLY | ON_REQUEST
     for folder, names in FIGURES.items():
         for pattern in (f"{name}.{kind}" for name in names for kind in ("pdf", "png", "tsv")):
             (file,) = fresh.results.glob(f"figures/{folder}/{pattern}")

@@ -168,6 +168,13 @@ def code_explains_spectrum(rows: pd.DataFrame) -> Claim:
             predicted - rows["own_code_rise"],
             name="the rise that the neighbours add",
         ),
+        # Even codes that are fitted to noise would give a U, so they must also predict.
+        over(
+            "neighbours' codes raise the held-out R²",
+            rows["fit"] - rows["own_code_fit"],
+            margin=0.02,
+            name="the R² that they add",
+        ),
         null=0,
         control=compared("own code alone", rows["own_code_rise"], predicted),
         note=f"The measured rise is {rows['rise'].mean():.2f}. Held-out R² is "

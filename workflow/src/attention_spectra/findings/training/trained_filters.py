@@ -161,6 +161,7 @@ def draw(table: pd.DataFrame) -> Figure:
 
 
 def _is_low_pass(rows: pd.DataFrame) -> Claim:
+    cosine = round(rows["code_cosine"].mean(), 2)
     claim = judged(
         "The trained model's filter is low-pass",
         mean_interval(rows["tilt"]),
@@ -174,7 +175,7 @@ def _is_low_pass(rows: pd.DataFrame) -> Claim:
         null=0,
         control=compared(FIRST, rows["first_tilt"], rows["tilt"]),
         note=f"Own-word alignment is {rows['own_word_alignment'].mean():.2f}. A word's own code "
-        f"and its code as a neighbour have a cosine of {shown(round(rows['code_cosine'].mean(), 2))}.",
+        f"and its code as a neighbour have a cosine of {shown(cosine)}.",
     )
     return noting_unlearnt(claim, rows)
 
