@@ -96,7 +96,7 @@ def test_a_graph_is_added_and_dropped_without_touching_anything_else(study):
     study.configure()
     output = study.run()
     assert not computing(jobs_in(output))
-    assert "withdrew 31 of the files in results/figures/graph/path-5/tiny" in output
+    assert "withdrew 37 of the files in results/figures/graph/path-5/tiny" in output
     assert list(dates(added)) == mine[:1]
     assert mine[1].read_text() == "mine"
     assert "path-5" not in (study.results / "claims.tsv").read_text()

@@ -18,7 +18,7 @@ from attention_spectra.graphs.nouns import NOUNS
 pytestmark = pytest.mark.workflow
 
 MEASURES = """subject graph condition placement layer context alignment own_word_alignment
-distance_correlation accuracy"""
+distance_correlation accuracy kl"""
 STATIONS = ["north", "east", "south", "west", "centre"]
 
 
