@@ -76,16 +76,20 @@ def _streamed(name: str, options: Namespace, scratch: Path) -> Iterator[Benchmar
         model = str(scratch / name)
         write_random_model("random-tiny" if options.quick else "random-llama-3.1-8b", Path(model))
 
-    def side(function: str, **arguments: bool) -> Side:
+    def side(function: str, **arguments: int) -> Side:
         given = {"model": model, "tokens": tokens, **arguments}
         return Side(f"benchmarks.streaming:{function}", given)
 
+    ours = side("ours", streamed=True)
     if name == "streamed-vs-whole":
         baseline, theirs = "the probe with the model held whole", side("ours", streamed=False)
-    else:
+    elif name == "streamed-vs-stock":
         baseline, theirs = "hidden states from the same offloaded model", side("stock")
+    else:
+        ours = side("ours", streamed=True, compared_tokens=32)
+        baseline, theirs = "the stock pass on the first 32 tokens", side("stock", tokens=32)
     measures = ("seconds", "anonymous_mb")
-    yield Benchmark(name, baseline, side("ours", streamed=True), theirs, measures, in_turns=False)
+    yield Benchmark(name, baseline, ours, theirs, measures, in_turns=False)
 
 
 def _theory(name: str, options: Namespace) -> Iterator[Benchmark]:

@@ -21,7 +21,8 @@ def least_memory(source: ModelSource) -> float:
     return 4.01e-9 * source.streamed_parameters
 
 
-def ours(model: str, tokens: int, streamed: bool) -> Work:
+def ours(model: str, tokens: int, streamed: bool, compared_tokens: int | None = None) -> Work:
+    """With `compared_tokens`, only that beginning is compared."""
     source = resolve_model(model)
     loaded = load_model(source, "cpu", memory=least_memory(source) if streamed else None)
     tokenizer = load_tokenizer(source)
@@ -31,7 +32,8 @@ def ours(model: str, tokens: int, streamed: bool) -> Work:
         return probe(loaded, GRAPH, walk[:length], tokenizer=tokenizer, progress=False)
 
     run(WARM_UP_TOKENS)
-    return Work(run, lambda record: {"probability": record.neighbour_probability[0]})
+    words = len(benchmark_walk(tokenizer, compared_tokens or tokens))
+    return Work(run, lambda record: {"probability": record.neighbour_probability[0, :words]})
 
 
 def stock(model: str, tokens: int) -> Work:

@@ -36,9 +36,9 @@ def design(graph, placement, rng, settings):
 
 def leads(source, record, layer):
     """For each window and score, that of the new graph minus that of the old."""
-    graph, new = source.graph, moved(source.graph)
-    old_node = np.argsort(new)
-    new_steps = graph.steps[np.ix_(old_node, old_node)]
+    graph, old_node_of = source.graph, moved(source.graph)
+    new_node_of = np.argsort(old_node_of)
+    new_steps = graph.steps[np.ix_(new_node_of, new_node_of)]
     probabilities = np.exp(record.measured("word_log_probabilities")[0].astype(float))
     walk = record.walks[0]
     by_position = (probabilities * (1.0 * new_steps[walk] - graph.steps[walk])).sum(axis=1)
@@ -47,7 +47,7 @@ def leads(source, record, layer):
         row = [by_position[start:stop].mean()]
         for own_word in (False, True):
             states = source.states(record, window, layer, own_word)
-            row.append(alignment(states[new], graph) - alignment(states, graph))
+            row.append(alignment(states[old_node_of], graph) - alignment(states, graph))
         rows.append(row)
     return rows
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
-from benchmarks import probes, sgd
+from benchmarks import probes, sgd, streaming
 from benchmarks.harness import PROJECT, Benchmark, BenchmarkError, Side, check_agreement, measure
 from benchmarks.models import SHAPES
 from transformers import AutoModelForCausalLM, LlamaConfig
@@ -118,3 +118,14 @@ def test_the_random_llama_has_the_real_ones_parameter_count():
     with torch.device("meta"):
         model = AutoModelForCausalLM.from_config(LlamaConfig(**SHAPES["random-llama-3.1-8b"]))
     assert model.num_parameters() == 8_030_261_248
+
+
+@pytest.mark.slow
+def test_the_streamed_sides_agree_on_a_random_model(tmp_path):
+    streaming.write_random_model("random-tiny", tmp_path)
+    sides = [streaming.ours(str(tmp_path), 80, streamed) for streamed in (True, False)]
+    with torch.no_grad():  # `stock` turns gradients off, and this turns them on again
+        sides.append(streaming.stock(str(tmp_path), 80))
+        streamed, whole, stock = (work.numbers(work.run())["probability"] for work in sides)
+    np.testing.assert_array_equal(streamed, whole)
+    np.testing.assert_allclose(streamed, stock, atol=1e-5)

@@ -60,3 +60,22 @@ def test_another_process_agrees_unless_an_imported_module_is_edited(tmp_path):
         "helpers",
         "deeper",
     ]
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "import torch\n@torch.no_grad()\ndef steer(states, walk): return states * {}",
+        "import functools\n@functools.cache\ndef k(): return {}\ndef steer(s, w): return s * k()",
+        "def steer(states, walk):\n    from factor import K\n    return states * K",
+    ],
+)
+def test_neither_a_decorator_nor_an_inner_import_hides_an_edit(tmp_path, source):
+    def with_factor(factor):
+        (file := tmp_path / "edits.py").write_text(source.format(factor))
+        (tmp_path / "factor.py").write_text(f"K = {factor}")
+        namespace = {"__file__": str(file), "__name__": "edits"}
+        exec(file.read_text(), namespace)
+        return fingerprint(namespace["steer"])
+
+    assert with_factor(2) == with_factor(2) != with_factor(30)

@@ -21,9 +21,11 @@ from attention_spectra.pipeline.cache.models import StoredModel
 from attention_spectra.pipeline.console import closing, estimate
 from attention_spectra.pipeline.console.cost import PROCESS_BYTES, Cost
 from attention_spectra.pipeline.console.progress import Display, Progress
+from attention_spectra.pipeline.execute import resources
 from attention_spectra.pipeline.execute.lookahead import Lookahead, temporary_folder
 from attention_spectra.pipeline.execute.machine import Machine
 from attention_spectra.pipeline.execute.task import Workspace
+from attention_spectra.pipeline.params.models import ProbeParams
 from attention_spectra.pipeline.plan.measurement_version import measurement_versions
 from attention_spectra.pipeline.plan.run import plan_run
 from attention_spectra.report.questions import QUESTIONS
@@ -173,6 +175,19 @@ def test_work_is_weighted_by_cost_and_a_model_counts_record_by_record(expect, tm
     assert work.share == 0.4
     work.end(1)
     assert work.share == 1
+
+
+def test_the_estimate_and_a_clusters_request_follow_streaming(monkeypatch):
+    monkeypatch.setattr(resources, "memory_bytes", lambda: 16e9)
+    llama = ModelSource("l", None, "l", None, 8192, 32, 32, 4096, 8 * 10**9)
+    llama = replace(llama, streamed_parameters=13 * 10**8)
+
+    def held(machine, memory=None):
+        params = ProbeParams([], "auto", [], "cpu", memory, None)
+        return resources.held_bytes(llama, params, machine) / 1e9
+
+    cluster = replace(LAPTOP, cluster=True)
+    assert [held(LAPTOP), held(cluster), held(cluster, 8)] == pytest.approx([5.2, 32, 5.2])
 
 
 def test_a_run_ends_with_the_claims_that_answer_the_reports_questions(tmp_path):

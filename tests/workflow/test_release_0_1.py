@@ -22,7 +22,7 @@ STUDIES = [
 # The other claims' statistics did not test their statements.
 SAME_STATISTIC = [
     *("graph-geometry", "periphery-compressed", "denoising", "attention-types", "layer-rate"),
-    *("emergence", "transition", "semantic-prior", "ablation-accuracy", "ablation-geometry"),
+    *("emergence", "semantic-prior", "ablation-accuracy", "ablation-geometry"),
     *("rival-operators", "operator-identified", "off-walk", "noise-tolerance"),
 ]
 

@@ -5,6 +5,7 @@ constants and other functions of the file that defines it. So editing the rest o
 a plot, keeps the records. Installed packages count by name alone.
 """
 
+import dis
 import hashlib
 import io
 import pickle
@@ -17,7 +18,7 @@ from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 from attention_spectra.core.digests import content_digest
-from attention_spectra.core.local_modules import with_local_modules
+from attention_spectra.core.local_modules import files_of, with_local_modules
 
 _PACKAGE_FOLDERS = [
     Path(folder).resolve()
@@ -56,6 +57,8 @@ class _Describer(pickle.Pickler):
         """What stands for a value that pickle would refuse, or write only by name. Else None."""
         if isinstance(value, FunctionType) and _is_users(value.__globals__):
             return self._describe_function(value)
+        if callable(value) and "__wrapped__" in getattr(value, "__dict__", ()):
+            return type(value).__name__, value.__wrapped__  # a package's decorator hides the code
         if isinstance(value, CodeType):  # its line numbers are left out
             code = value.co_code, value.co_exceptiontable, value.co_consts
             return sys.implementation.cache_tag, *code, value.co_names, value.co_varnames
@@ -81,14 +84,32 @@ class _Describer(pickle.Pickler):
             function.__kwdefaults__,
             [cell.cell_contents for cell in function.__closure__ or ()],
             [(name, function.__globals__[name]) for name in names],
+            _imported_inside(function),
         )
 
 
-def _global_names(code: CodeType) -> Iterator[str]:
-    yield from code.co_names
+def _with_inner_code(code: CodeType) -> Iterator[CodeType]:
+    yield code
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
-            yield from _global_names(constant)
+            yield from _with_inner_code(constant)
+
+
+def _global_names(code: CodeType) -> list[str]:
+    return [name for part in _with_inner_code(code) for name in part.co_names]
+
+
+def _imported_inside(function: FunctionType) -> list[str]:
+    """The hashes of the modules beside the function's file that its own body imports."""
+    folder = Path(function.__globals__["__file__"]).parent
+    return [
+        content_digest(file)
+        for part in _with_inner_code(function.__code__)
+        for instruction in dis.get_instructions(part)
+        if instruction.opname == "IMPORT_NAME" and instruction.argval
+        for module in files_of(folder, instruction.argval.partition(".")[0])
+        for file in with_local_modules(module)
+    ]
 
 
 def _is_users(module: dict[str, Any]) -> bool:

@@ -180,7 +180,8 @@ def edit_states(layer: int, function: Callable[[Any, Any], Any]) -> Intervention
     """An intervention that replaces the residual stream at one layer.
 
     Args:
-        layer: 0 is the embedding, and l the output of block l. The record has the new states.
+        layer: 0 is the embedding, and l the state after l blocks, which is the input of the block
+            that `ablate_heads` calls l. The record has the new states.
         function: Is called as `function(states, walk)` once for each walk. `states` is a float32
             tensor (position, width) of the words' tokens, and `walk` an array of their nodes. It
             returns the new states, in the same shape.

@@ -26,7 +26,7 @@ def with_local_modules(file: Path) -> list[Path]:
     files = [file]
     for importer in files:  # the list grows as modules are found
         for name in sorted(_imported_names(importer)):
-            files += [module for module in _files_of(file.parent, name) if module not in files]
+            files += [module for module in files_of(file.parent, name) if module not in files]
     return files
 
 
@@ -60,7 +60,7 @@ def _imported_names(file: Path) -> set[str]:
     return {name.partition(".")[0] for name in names}
 
 
-def _files_of(folder: Path, name: str) -> list[Path]:
+def files_of(folder: Path, name: str) -> list[Path]:
     """The files of the module or package of this name in `folder`, if there is one."""
     if (folder / f"{name}.py").is_file():
         return [folder / f"{name}.py"]

@@ -27,7 +27,7 @@ def bigram_loss(walk: Ints, loops: float) -> float:
 
 
 def bayes_loss(walk: Ints, loops: float) -> float:
-    """A learner that knows how the graphs are drawn, and weighs each possible edge by itself."""
+    """A nearly Bayesian learner: it knows the density of edges, and weighs each by itself."""
     prior = np.full((NODES, NODES), EDGE_CHANCE)
     np.fill_diagonal(prior, loops)
     is_seen, departures, losses = np.zeros((NODES, NODES), bool), np.zeros(NODES), []

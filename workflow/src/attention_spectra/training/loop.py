@@ -76,7 +76,8 @@ def _tokenizer() -> Any:
 
 def _optimisers(model: Any) -> list[torch.optim.Optimizer]:
     """Muon for the blocks' matrices, and Adam for the embeddings, norms and biases."""
-    matrices, others = [], []
+    matrices: list[Tensor] = []
+    others: list[Tensor] = []
     for name, weight in model.named_parameters():
         is_matrix = weight.ndim == 2 and ".layers." in name
         (matrices if is_matrix else others).append(weight)

@@ -79,7 +79,7 @@ def measure(sources: list[Source], _settings: Settings) -> Findings:
     if len(graph.words) > MAX_NODES:
         raise LacksMeasure(f"its fit is for graphs of up to {MAX_NODES} nodes")
     layers = np.arange(1, subject.alignments.shape[1])
-    by_layer = [_at_layer(source, layer) for layer in layers]
+    by_layer = [_at_layer(source, layer) for layer in layers.tolist()]
     curves = [
         curve(
             "fit", name, layers, np.column_stack([held_out_fits(p, graph, hops) for p in by_layer])

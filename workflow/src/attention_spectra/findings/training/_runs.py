@@ -67,9 +67,14 @@ def model_loss(checkpoint: Source) -> float:
     return float(-np.take_along_axis(logs, record.walks[:, 1:, None], axis=2).mean())
 
 
+def has_learnt(rows: pd.DataFrame) -> pd.Series:
+    """Whether each row's loss beats the bigram counter's. A diverged run's does not."""
+    return rows["loss"] < rows["bigram_loss"]
+
+
 def noting_unlearnt(claim: Claim, rows: pd.DataFrame) -> Claim:
     """Say in the claim's note which of its runs did not beat the bigram counter."""
-    unlearnt = rows[rows["loss"] >= rows["bigram_loss"]]
+    unlearnt = rows[~has_learnt(rows)]
     if unlearnt.empty:
         return claim
     names = ", ".join(f"seed {row.seed} of {row.setting}" for row in unlearnt.itertuples())

@@ -21,6 +21,7 @@ from attention_spectra.findings.sources import Findings, Settings, Source
 from attention_spectra.findings.training._runs import (
     NEW_GRAPHS,
     Run,
+    has_learnt,
     model_loss,
     noting_unlearnt,
     open_runs,
@@ -34,7 +35,7 @@ from attention_spectra.metrics.graph_claims import ALIGNMENT_MARGIN, BLIND_HEAD,
 from attention_spectra.metrics.intervals import POSITIVE, SHARE, SIGNED_SHARE, mean_interval
 from attention_spectra.metrics.verdicts import Cases, Claim, cases_of
 from attention_spectra.pca.results import Results
-from attention_spectra.plots.lines import draw_lines, series_names, shared_legend
+from attention_spectra.plots.lines import Style, draw_lines, series_names, shared_legend
 from attention_spectra.plots.theme import GREY, NULL, panels
 from attention_spectra.training.data import walks_on_new_graphs
 
@@ -120,7 +121,7 @@ def draw(table: pd.DataFrame) -> Figure:
         loss.plot([], [], color=GREY, linestyle=linestyle, label=name)
         for setting, rows in table[table["panel"] == column].groupby("series"):
             loss.plot(rows["x"], rows["y"], linestyle=linestyle, lw=0.8, **styles[str(setting)])
-    null = NULL | {"linestyle": "--", "label": "null"}
+    null: Style = NULL | {"linestyle": "--", "label": "null"}
     lead.axhline(0, **null)
     for axes in alignments:
         axes.axhline(table.loc[table["panel"] == "null", "y"].mean(), **null)
@@ -166,7 +167,7 @@ def _seeks_neighbours(rows: pd.DataFrame) -> Claim:
 
 def _geometry_comes_first(rows: pd.DataFrame) -> Claim:
     first, last = rows.groupby("seed").head(1), rows.groupby("seed").tail(1)
-    early = rows[rows["loss"] >= rows["bigram_loss"]].groupby("seed").tail(1)
+    early = rows[~has_learnt(rows)].groupby("seed").tail(1)
     rise = early.set_index("seed")["alignment"] - first.set_index("seed")["alignment"]
     claim = judged(
         "The words draw the graph before the model has learnt to predict it",

@@ -192,7 +192,7 @@ def sign_follows_loops(table: pd.DataFrame) -> Claim:
         mean_interval(most - fewest),
         under(f"with the fewest loops, {TILT} is below 0", fewest, name="that tilt"),
         over("with the most, it is above 0", most, name="the tilt with the most loops"),
-        over("for one seed, their difference (shown) is above 0", most - fewest, name="the rise"),
+        over("seed by seed, their difference (shown) is above 0", most - fewest, name="the rise"),
         null=0,
         unless="" if tilts.shape[1] > 1 else "It takes two values of `training.loops`.",
     )

@@ -72,7 +72,7 @@ def fitting_device(
     if device.type == "cuda":
         totals = [torch.cuda.get_device_properties(gpu).total_memory for gpu in _gpus(device)]
     else:
-        totals = [WEIGHTS_SHARE * memory_bytes()]
+        totals = [int(WEIGHTS_SHARE * memory_bytes())]
     rooms = [_within(memory, total) for total in totals]
     if _weight_bytes(source, dtype) > sum(rooms) and (folder := checkpoint_folder(asdict(source))):
         skeleton = blueprint(source.base or source.name, folder).skeleton
@@ -112,13 +112,16 @@ def place(
     rooms = {gpu: int(_within(memory, free[gpu])) for gpu in free}
     if needed < sum(rooms.values()):
         return _place_on_gpus(skeleton, dtype, needed, rooms)
+    problem = f"its weights need {needed / 1e9:.1f} GB, but {summary}"
     if rooms:
         gpu = max(free, key=free.__getitem__)
-        with suppress(InputError):
+        try:
             streamed = _streamed(source, skeleton, torch.device("cuda", gpu), dtype, rooms[gpu])
+        except InputError as refusal:
+            problem += f" ({refusal})"
+        else:
             return _announced(source, streamed, rooms[gpu])
 
-    problem = f"its weights need {needed / 1e9:.1f} GB, but {summary}"
     if allow_cpu:
         with suppress(InputError):
             on_cpu = place(source, skeleton, torch.device("cpu"), dtype_setting, False, memory)
@@ -143,7 +146,7 @@ def _streamed(
         obstacle = f"its embeddings and one block take {at_once / 1e9:.2g} GB"
     else:
         obstacle = why_not_from_files(source, skeleton)
-        fits_the_host = _weight_bytes(source, dtype) < WEIGHTS_SHARE * memory_bytes()
+        fits_the_host = _weight_bytes(source, dtype) < WEIGHTS_SHARE * free_memory_bytes()
         if obstacle and device.type == "cuda" and fits_the_host:
             obstacle, blocks_wait_on = "", "cpu"
     if obstacle:
