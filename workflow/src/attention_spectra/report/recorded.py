@@ -23,7 +23,8 @@ INTERVAL_TOLERANCE = 0.1
 ABSOLUTE_TOLERANCE = 1e-6
 TOLERANCE_IN_WORDS = (
     f"the largest of {RELATIVE_TOLERANCE:.0%} of the recorded number, {INTERVAL_TOLERANCE:.0%} of "
-    f"the recorded interval's width, and {ABSOLUTE_TOLERANCE:g}; for trained models, that whole width"
+    f"the recorded interval's width, and {ABSOLUTE_TOLERANCE:g}; "
+    "for trained models, that whole width"
 )
 
 
