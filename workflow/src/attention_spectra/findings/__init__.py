@@ -1,4 +1,4 @@
-"""The names that a user's own finding may import. docs/findings.md shows how to use them.
+"""The names that a user's own finding may import. docs/reference/findings.md shows how to use them.
 
 A finding is one file that asks one question, and holds the table, the plot and the claims that
 answer it. The built-in findings are in the sub-packages.

@@ -1,6 +1,6 @@
 """Loads a finding's file, writes its tables and verdicts, and draws its figure.
 
-docs/findings.md describes the parts that such a file has.
+docs/reference/findings.md describes the parts that such a file has.
 """
 
 import math
@@ -63,7 +63,7 @@ def load_finding(file: Path) -> ModuleType:
             f"the finding {file} cannot be imported ({problem}): correct it"
         ) from error
     if part := _missing_part(finding):
-        raise InputError(f"the finding {file} needs {part}: see docs/findings.md")
+        raise InputError(f"the finding {file} needs {part}: see docs/reference/findings.md")
     return finding
 
 
