@@ -1,4 +1,4 @@
-"""Each fast path beside its baseline: `python -m benchmarks`. See docs/benchmarks.md."""
+"""Each fast path beside its baseline: `python -m benchmarks`."""
 
 import sys
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""Measure the fast paths beside their baselines. docs/benchmarks.md gives the method."""
+"""Measure the fast paths beside their baselines. docs/reference/benchmarks.md gives the method."""
 
 import argparse
 import sys

@@ -1,4 +1,4 @@
-# `./run quick`: the random-walk study on one small model. docs/command.md says why these sizes.
+# `./run quick`: the random-walk study on one small model. See docs/reference/command.md.
 models: [HuggingFaceTB/SmolLM2-135M]
 
 walk:

@@ -1,4 +1,4 @@
-# Each rule asks for its own memory, time and GPUs. docs/cluster.md shows how to add your site's
+# Each rule asks for its own memory, time and GPUs. docs/how-to/cluster.md shows how to add your site's
 # account, partitions and gres. profiles/default still applies.
 executor: slurm
 jobs: 50

@@ -11,7 +11,15 @@ INTERRUPTED_STATUS = 130  # what a shell reports for a program that Ctrl-C has e
 
 
 class InputError(ValueError):
-    """Bad input. The message is one line that names the file or key, and the fix."""
+    """Bad input. The message is one line that names the file or key, and the fix.
+
+    Example:
+        >>> try:
+        ...     load_graph("absent.csv")
+        ... except InputError as error:
+        ...     print("absent.csv" in str(error))
+        True
+    """
 
 
 class LacksMeasure(InputError):

@@ -165,7 +165,10 @@ def ablate_heads(heads: Iterable[Head], to_mean: bool = False) -> Intervention:
         to_mean: Whether each head gives its mean output over the walk, in place of zero.
 
     Example:
-        >>> study(model, "grid-4x4", arms={"without 5.5": ablate_heads([(5, 5)])}).scores()
+        >>> arms = {"without 1.0": ablate_heads([(1, 0)])}
+        >>> results = study("openai-community/gpt2", "ring-6", length=100, arms=arms)
+        >>> results.scores().query("minus == 'clean'")["condition"].unique().tolist()
+        ['without 1.0']
     """
     try:
         pairs = [(block, head) for block, head in heads]
@@ -189,7 +192,11 @@ def edit_states(layer: int, function: Callable[[Any, Any], Any]) -> Intervention
     Example:
         >>> def halve(states, walk):
         ...     return states / 2
-        >>> study(model, "grid-4x4", arms={"halved": edit_states(6, halve)}).scores()
+        >>> arms = {"halved": edit_states(1, halve)}
+        >>> results = study("openai-community/gpt2", "ring-6", length=100, arms=arms)
+        >>> intact, halved = (results.record(condition=name) for name in ("clean", "halved"))
+        >>> round(float(halved.token_scatter[1, -1] / intact.token_scatter[1, -1]), 2)
+        0.5
     """
     if not _is_index(layer) or not callable(function):
         raise InputError("edit_states: give a layer from 0 on, and a `function(states, walk)`")

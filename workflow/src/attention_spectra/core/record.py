@@ -172,9 +172,10 @@ def load_record(path: str | Path) -> Record:
     """Read a record from a file that `Record.save` or the pipeline wrote, in any release.
 
     Example:
-        >>> record.save("walk.npz")
-        >>> load_record("walk.npz").words == record.words
-        True
+        >>> graph = load_graph("ring-6")
+        >>> simulate(graph, random_walk(graph, 100, seed=0)).save("walk.npz")
+        >>> load_record("walk.npz").walks.shape  # (walk, position)
+        (1, 100)
     """
     try:
         return load(Path(path).expanduser(), Record)

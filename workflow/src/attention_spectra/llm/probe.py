@@ -81,11 +81,15 @@ def probe(
         batch_size: Walks per pass. It is halved whenever memory runs out.
         progress: Whether a run of more than a few seconds shows a bar.
 
+    Returns:
+        A record. Among its fields are `.word_means` (layer, window, word, dimension),
+        `.attention_share` (block, head, type) and `.neighbour_probability` (walk, position).
+
     Example:
         >>> graph = load_graph("grid-4x4")
         >>> record = probe("openai-community/gpt2", graph, random_walk(graph, 1000, seed=0))
-        >>> record.word_means.shape, record.attention_share.shape
-        ((13, 8, 16, 768), (12, 12, 3))
+        >>> record.word_means.shape[1:3], record.neighbour_probability.shape
+        ((8, 16), (1, 1000))
     """
     walks = as_walks(walk, len(graph.words))
     length, style = walks.shape[1], as_prompt(prompt)

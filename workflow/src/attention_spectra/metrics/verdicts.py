@@ -16,6 +16,8 @@ EXACT = 1e-6  # smaller differences count as rounding error
 
 
 class Verdict(StrEnum):
+    """A claim's outcome: `HOLDS`, `FAILS`, `INCONCLUSIVE` or `NOT_APPLICABLE`."""
+
     HOLDS = "holds"
     FAILS = "fails"
     INCONCLUSIVE = "inconclusive"

@@ -158,11 +158,12 @@ def attention_pca(samples: ArrayLike, components: int = 1) -> PrincipalComponent
         `.components`, unit rows; `.variances`, with divisor n − 1; `.explained`, their shares of
         the total; the columns' `.mean`; and `.transform(samples)`, which projects rows on them.
 
-    >>> found = attention_pca([[3, 4], [0, 0], [-3, -4]])
-    >>> found.components.round(3).tolist(), found.variances.round(3).tolist()
-    ([[0.6, 0.8]], [25.0])
-    >>> found.transform([[6, 8]]).round(3).tolist()
-    [[10.0]]
+    Example:
+        >>> found = attention_pca([[3, 4], [0, 0], [-3, -4]])
+        >>> found.components.round(3).tolist(), found.variances.round(3).tolist()
+        ([[0.6, 0.8]], [25.0])
+        >>> found.transform([[6, 8]]).round(3).tolist()
+        [[10.0]]
     """
     given = _real_numbers(samples)
     table, size = centred_rows(given)

@@ -51,8 +51,9 @@ def softmax_risk(mu: ArrayLike, cov: ArrayLike, lam: float, length: int | None =
             risk is tr Σ − 2λ μᵀΣ²μ + λ² μᵀΣμ μᵀΣ²μ. A finite prompt is integrated by
             quadrature, not sampled, to about 1e-6 of tr Σ.
 
-    >>> softmax_risk([1, 0], [[2, 0], [0, 1]], lam=0.5)
-    1.0
+    Example:
+        >>> softmax_risk([1, 0], [[2, 0], [0, 1]], lam=0.5)
+        1.0
     """
     vector, matrix = _checked(mu, cov, lam)
     if length is None:
@@ -73,8 +74,9 @@ def linear_risk(mu: ArrayLike, cov: ArrayLike, lam: float, length: int) -> float
 
     The other arguments are those of `softmax_risk`.
 
-    >>> round(linear_risk([1, 0], [[2, 0], [0, 1]], lam=0.5, length=10), 2)
-    1.48
+    Example:
+        >>> round(linear_risk([1, 0], [[2, 0], [0, 1]], lam=0.5, length=10), 2)
+        1.48
     """
     vector, matrix = _checked(mu, cov, lam)
     return float(linear(matrix, lam, _checked_length(length)).value(vector))

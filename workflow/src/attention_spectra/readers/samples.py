@@ -44,7 +44,10 @@ def load_samples(
     True or False if that line holds numbers, such as wavelengths, that could also be a sample.
 
     Example:
-        samples = load_samples("penguins.csv", columns=["not year"], missing="drop")
+        >>> from pathlib import Path
+        >>> _ = Path("birds.csv").write_text("year,mass,wing\\n2007,3750,181\\n2008,3800,186\\n")
+        >>> load_samples("birds.csv", columns=["not year"]).tolist()
+        [[3750.0, 181.0], [3800.0, 186.0]]
     """
     return np.array(read_samples(path, columns, missing, standardise, header), order="C")
 

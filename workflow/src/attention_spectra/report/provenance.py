@@ -24,7 +24,7 @@ CODE_SUFFIXES = {".py", ".smk", ".yaml", ".html", ".css", ".js", ".rst", ".md"}
 def provenance(
     cache: Path, jobs: Sequence[str], config: Mapping[str, Any], arguments: str, project: Path
 ) -> dict[str, Any]:
-    """Return the content of `provenance.json`, whose keys docs/report.md describes.
+    """Return the content of `provenance.json`, as docs/reference/report.md describes it.
 
     `jobs` are the run's entries under `cache`, each named `<rule>/<job>`. `arguments` are those of
     the command that repeats the run, and `project` is the folder of its Snakefile.

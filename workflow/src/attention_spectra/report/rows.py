@@ -45,7 +45,7 @@ PUBLISHED_COLUMNS = [
 
 @dataclass(frozen=True)
 class Row:
-    """The verdict on one claim for one subject. docs/claims.md describes the published fields."""
+    """The verdict on one claim for one subject. See docs/concepts/claims.md for the fields."""
 
     study: str  # a key of `STUDY_TITLES`
     section: str  # the section's subject, such as "gpt2 on ring-10"

@@ -1,7 +1,7 @@
 """The time, memory and disk that each job is expected to take, for the estimate and the bar.
 
 Seconds are those of one core of an AMD EPYC (Zen 4). The constants were fitted to measured runs,
-and docs/benchmarks.md says how far off they are.
+and docs/reference/benchmarks.md says how far off they are.
 """
 
 from dataclasses import replace

@@ -69,9 +69,19 @@ class StoredSection:
 
 
 class Study:
-    """What `study` and `load_run` return.
+    """What `study` and `load_run` return: a run's verdicts, scores, records and figures.
 
-    `measures` and `claims` are data frames with the columns of `measures.tsv` and `claims.tsv`.
+    A subject is a model on a graph, such as "gpt2 on ring-10". With one graph, "gpt2" is enough.
+    For the figures `comparison` and `checkpoints`, name the graph. After `study`, a table or a
+    figure is computed when it is first asked for.
+
+    Example:
+        >>> results = study("openai-community/gpt2", "ring-6", length=100, placements=4)
+        >>> results.subjects
+        ['gpt2 on ring-6']
+        >>> results.record("gpt2", "shuffled", placement=3).walks.shape  # (walk, position)
+        (1, 100)
+        >>> results.plot("geometry", panel="c", heading=False).savefig("panel.pdf")
     """
 
     def __init__(
@@ -86,10 +96,12 @@ class Study:
 
     @cached_property
     def measures(self) -> pd.DataFrame:
+        """`measures.tsv`: the scores by subject, condition, placement, layer and window."""
         return self._table("measures")
 
     @cached_property
     def claims(self) -> pd.DataFrame:
+        """`claims.tsv`: a verdict, with its numbers, for each claim and subject."""
         return self._table("claims")
 
     @property
@@ -108,7 +120,10 @@ class Study:
     def record(
         self, subject: str | None = None, condition: str = "clean", placement: int = 0
     ) -> Record:
-        """A subject's record, by default the first's. The conditions are those of `measures`."""
+        """A subject's record, by default the first's.
+
+        The conditions are those of `measures`, and those of your findings' designs.
+        """
         # A subject is listed again for each finding that has designed conditions for it.
         title = _choose(list({each.title: each for each in self._subjects}.values()), subject).title
         files: dict[str, dict[str, Path]] = {}
@@ -223,12 +238,15 @@ def _record_files(source: Source) -> dict[str, dict[str, Path]]:
 
 
 def load_run(outdir: str | Path = "results") -> Study:
-    """Open what a finished run of the pipeline left in `outdir`. It runs no model.
+    """Open what a finished run of the pipeline left in `outdir`, as a `Study`.
+
+    It runs no model. If `cache/` is absent, only `measures` and `claims` are there.
 
     Example:
         >>> run = load_run("results")
-        >>> run.measures.query("condition == 'clean'").groupby("subject").alignment.max()
-        >>> run.plot("comparison", width=3.4).savefig("comparison.pdf")
+        >>> "graph-geometry" in set(run.claims["claim"])
+        True
+        >>> run.plot("geometry", width=3.4).savefig("geometry.pdf")
     """
     folder = Path(outdir).expanduser().resolve()
     if not all((folder / name).is_file() for name in ("measures.tsv", "provenance.json")):

@@ -64,11 +64,15 @@ def study(
             With `outdir`, records are taken from and kept in the pipeline's store there. Those of
             loaded models never are, since nothing says how a model in memory has been changed.
 
+    Returns:
+        A `Study`, with the same numbers as the pipeline's. The synthetic model is left out.
+
     Example:
         >>> models = ["openai-community/gpt2", "EleutherAI/pythia-160m"]
         >>> results = study(models, "ring-10", length=500)
-        >>> results.claims[["claim", "subject", "verdict"]]
-        >>> results.plot("comparison")
+        >>> results.claims.query("claim == 'graph-geometry'")["subject"].tolist()
+        ['gpt2 on ring-10', 'pythia-160m on ring-10']
+        >>> results.plot("comparison").savefig("comparison.pdf")
     """
     scratch = Path(mkdtemp(prefix="attention-spectra-"))
     try:
