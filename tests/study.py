@@ -61,7 +61,7 @@ torch.nn.modules.module.register_module_forward_pre_hook(_count)
 
 
 def manuals_finding():
-    manual = (CHECKOUT / "docs" / "findings.md").read_text(encoding="utf-8")
+    manual = (CHECKOUT / "docs" / "reference" / "findings.md").read_text(encoding="utf-8")
     return re.search(r"```python\n(.*?)```", manual, re.DOTALL)[1]
 
 

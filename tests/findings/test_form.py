@@ -72,7 +72,7 @@ def test_the_manuals_example_imports_only_public_names():
     imports = [node for node in ast.parse(EXAMPLE).body if isinstance(node, ast.ImportFrom)]
     ours = [node for node in imports if node.module.startswith("attention_spectra")]
     assert ours and all(a.name in public[n.module].__all__ for n in ours for a in n.names)
-    manual = (CHECKOUT / "docs" / "findings.md").read_text()
+    manual = (CHECKOUT / "docs" / "reference" / "findings.md").read_text()
     assert all(re.search(rf"`{name}[`(]", manual) for name in findings.__all__)
 
 
