@@ -61,8 +61,8 @@ torch.nn.modules.module.register_module_forward_pre_hook(_count)
 
 
 def manuals_finding():
-    manual = (CHECKOUT / "docs" / "reference" / "findings.md").read_text(encoding="utf-8")
-    return re.search(r"```python\n(.*?)```", manual, re.DOTALL)[1]
+    tutorial = (CHECKOUT / "docs" / "tutorial.md").read_text(encoding="utf-8")
+    return re.search(r"```python\n# my_question.py\n(.*?)```", tutorial, re.DOTALL)[1]
 
 
 def prepend(script, code):

@@ -5,6 +5,11 @@ on:
     branches: [main]
   pull_request:
   workflow_dispatch:
+    inputs:
+      longer_studies:
+        description: Also run the targets extended, published and training
+        type: boolean
+        default: false
 
 permissions:
   contents: read
@@ -33,7 +38,14 @@ jobs:
 
   regenerate:
     runs-on: ubuntu-latest
-    timeout-minutes: 90
+    timeout-minutes: 240
+    permissions:
+      contents: read
+      pages: read
+    env:
+      STUDIES: ${{ inputs.longer_studies && 'all extended published training' || 'all' }}
+    outputs:
+      has_site: ${{ steps.site.outcome == 'success' }}
     steps:
       - uses: actions/checkout@v5
       - uses: actions/setup-python@v6
@@ -54,7 +66,10 @@ jobs:
           path: results/cache
           key: results-${{ hashFiles('envs/pins.txt') }}-${{ github.run_id }}-${{ github.run_attempt }}
           restore-keys: results-${{ hashFiles('envs/pins.txt') }}-
-      - run: ./run all
+      - name: Run the studies
+        run: |
+          read -ra targets <<<"$STUDIES"
+          ./run "${targets[@]}"
       - run: ./run prune_records
       - uses: actions/cache/save@v5
         if: ${{ !cancelled() }}
@@ -70,5 +85,32 @@ jobs:
             results/claims.*
             results/provenance.json
             results/figures
+      - run: ./run docs
+      # This fails where Pages is off, and then nothing is published.
+      - uses: actions/configure-pages@v5
+        id: pages
+        if: ${{ github.ref == 'refs/heads/main' }}
+        continue-on-error: true
+      - uses: actions/upload-pages-artifact@v4
+        id: site
+        if: ${{ steps.pages.outcome == 'success' }}
+        with:
+          path: site
       # This comes last, so that the report is uploaded even if a claim differs from the record.
       - run: ./run verify
+
+  # Only a site whose tests pass, and whose report agrees with the manual's numbers, is published.
+  publish:
+    needs: [test, regenerate]
+    if: ${{ needs.regenerate.outputs.has_site == 'true' }}
+    runs-on: ubuntu-latest
+    timeout-minutes: 15
+    permissions:
+      pages: write
+      id-token: write
+    environment:
+      name: github-pages
+      url: ${{ steps.deployment.outputs.page_url }}
+    steps:
+      - uses: actions/deploy-pages@v4
+        id: deployment

@@ -56,6 +56,12 @@ def test_an_interrupted_install_starts_afresh(run):
     assert "venv" not in run()
 
 
+def test_docs_installs_its_own_packages_and_passes_its_arguments_on(run):
+    calls = run("docs", "--results", "other")
+    assert "pins-docs.txt" in calls and "pins-test.txt" not in calls
+    assert calls.endswith("-P -m manual --results other\n")
+
+
 def test_a_failing_linter_fails_the_tests(run):
     assert re.search(r"pytest .*group -k name", run("test", "-k", "name"))
     assert "-m not (" in run("test", "quick")

@@ -1,22 +1,9 @@
 """The report in Chromium, on a desktop's screen and a phone's."""
 
-import os
-import shutil
-
 import pytest
 
 pytestmark = pytest.mark.browser
 SCREENS = {"desktop": (1280, 800), "phone": (360, 740)}
-
-
-@pytest.fixture(scope="module")
-def browser():
-    names = ("chromium", "chromium-browser", "google-chrome")
-    program = os.environ.get("CHROMIUM") or next(filter(None, map(shutil.which, names)), None)
-    if not program:
-        pytest.skip("no Chromium on PATH or in CHROMIUM")
-    with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program)
 
 
 @pytest.fixture(params=SCREENS)

@@ -4,7 +4,7 @@ type: object
 additionalProperties: false
 properties:
   models:
-    description: Hub ids, optionally id@revision, folders, or patterns of folders.
+    description: Hub ids, optionally id@revision, folders, or patterns of folders such as `run/checkpoint-*`.
     type: array
     items: {type: string, minLength: 1}
   graphs:
@@ -55,7 +55,7 @@ properties:
     type: integer
     minimum: 0
   device:
-    description: auto, cpu, mps, cuda or cuda:N.
+    description: auto, cpu, mps, cuda or cuda:N. Under auto, only language models use a GPU.
     type: string
     pattern: ^(auto|cpu|mps|cuda(:\d+)?)$
   walk:
@@ -74,7 +74,7 @@ properties:
         minimum: 1
         maximum: 1000
       conditions:
-        description: The walks that language models read, of clean, noisy and shuffled.
+        description: The walks that language models read, of clean, noisy and shuffled. It must have `clean`. Figures that need the others say so.
         type: array
         items: {type: string, enum: [clean, noisy, shuffled]}
       noise:
@@ -100,7 +100,7 @@ properties:
         pattern: ^auto$
         minimum: 4
       weighting:
-        description: What π stands for in W.
+        description: The weight π of each word in the theory's matrix W, which is the walk's stationary law or the graph's Perron vector.
         type: string
         enum: [stationary, perron]
       weight:
@@ -138,7 +138,7 @@ properties:
         description: Whether the walk is the assistant's reply in the tokenizer's chat template.
         type: boolean
       bos:
-        description: Whether a BOS token comes first. Under auto, if the tokenizer has one, or in a chat as its template says.
+        description: Whether a BOS (beginning-of-sequence) token comes first. Under auto, if the tokenizer has one, or in a chat as its template says.
         type: [boolean, string]
         enum: [auto, true, false]
       names:
@@ -231,7 +231,7 @@ properties:
     additionalProperties: false
     properties:
       width:
-        description: auto (each figure's own), or inches from 3 to 20.
+        description: auto (each figure's own), or inches. Text keeps its size, and panels move to further rows.
         type: [number, string]
         pattern: ^auto$
         minimum: 3

@@ -57,7 +57,7 @@ properties:
     minItems: 1
     items: {type: number, exclusiveMinimum: 0, maximum: 1}
   ablated_heads:
-    description: Numbers of heads, in place of those shares.
+    description: Numbers of heads, in place of those shares. For a hybrid model, any beyond the heads of its attending blocks are left out.
     type: array
     items: {type: integer, minimum: 1}
   noise_levels:

@@ -140,8 +140,9 @@ class Study:
     def scores(
         self, graph: str | Sequence[str] | None = None, noisy: bool | None = None
     ) -> pd.DataFrame:
-        """The subjects' scores and paired differences on some graphs, by default on the first.
+        """`scores.tsv`: the subjects' scores and their paired differences.
 
+        `graph` names one graph or a list of them, by default the first.
         `noisy` adds the rows of the noisy walks. By default it does if `study` was given `noise`.
         """
         if noisy is None:
@@ -255,7 +256,7 @@ def load_run(outdir: str | Path = "results") -> Study:
             "with this `outdir`, which reads no stored walk again"
         )
     cache, subjects, sections = folder / "cache", {}, []
-    for section in _published_sections(folder):
+    for section in published_page(folder).get("sections", []):
         entry = cache / section["tables"]
         params = read_metadata(entry).get("params")
         if not params:
@@ -271,11 +272,11 @@ def load_run(outdir: str | Path = "results") -> Study:
     return Study(list(subjects.values()), sections, tables.__getitem__)
 
 
-def _published_sections(outdir: Path) -> list[dict[str, Any]]:
-    """The sections of the report in `outdir`, from the cache entry of which it is a copy."""
+def published_page(outdir: Path) -> dict[str, Any]:
+    """The `PageParams` of the report in `outdir`, or {} if the cache lacks that report's entry."""
     published = content_digest(outdir / "provenance.json")
     for entry in outdir.glob("cache/page/[!.]*"):
         metadata = read_metadata(entry)
         if metadata.get("files", {}).get("provenance.json") == published:
-            return list(metadata["params"]["sections"])
-    return []
+            return dict(metadata["params"])
+    return {}

@@ -61,8 +61,10 @@ def study(
             one that is best on the intact model's other placements.
         settings: The config's `seed`, `device`, `prompt` (a dict) and `findings` (your own files),
             and its keys under `walk` and `probe`, such as `length`, `placements` and `full_width`.
-            With `outdir`, records are taken from and kept in the pipeline's store there. Those of
-            loaded models never are, since nothing says how a model in memory has been changed.
+            `conditions=["clean"]` leaves out the noisy and shuffled walks, and so two thirds of
+            the time. With `outdir`, records are taken from and kept in the pipeline's store there,
+            and nothing else is written there. Those of loaded models never are, since nothing says
+            how a model in memory has been changed.
 
     Returns:
         A `Study`, with the same numbers as the pipeline's. The synthetic model is left out.
