@@ -1,4 +1,4 @@
-"""Checks that every link in a built site leads somewhere, and that no page needs an outside host."""
+"""Checks that every link in a built site leads somewhere, and that no page needs another host."""
 
 from html.parser import HTMLParser
 from pathlib import Path

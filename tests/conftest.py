@@ -12,10 +12,11 @@ GROUPS = {"finished": "tiny", "killed": "tiny", "adopted": "release", "browser":
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Tests that share a dear fixture go to one worker, so that it is made once."""
+    """Tests that share an expensive fixture go to one worker, so that it is made once."""
     for item in items:
-        for name in {GROUPS[name] for name in item.fixturenames if name in GROUPS}:
-            item.add_marker(pytest.mark.xdist_group(name))
+        groups = [group for fixture, group in GROUPS.items() if fixture in item.fixturenames]
+        if groups:
+            item.add_marker(pytest.mark.xdist_group(groups[0]))
 
 
 @pytest.fixture(scope="module")
