@@ -76,10 +76,15 @@ class Gallery:
                 shutil.copy(download.file, site / download.published_path)
 
 
+NO_GALLERY = Gallery(Path(), [], {})
+
+
 def read_gallery(results: Path) -> Gallery:
     """Read the run whose report is in `results`."""
     if not (results / "provenance.json").is_file():
-        return Gallery(results, [], {})
+        raise InputError(
+            f"{results} has no finished run: run the pipeline, or give other --results"
+        )
     cache, page = results / "cache", published_page(results)
     if not page:
         raise InputError(f"{cache} lacks the entries behind the report: run the pipeline again")

@@ -37,6 +37,8 @@ def _docstrings(package: ModuleType, names: list[str]) -> str:
             lines += ["   :members:", ""] if name == "Study" else [""]
         elif inspect.isclass(value) and value.__module__.startswith("attention_spectra"):
             lines += [f".. autoclass:: {full_name}", ""]
+        else:
+            lines += [f".. py:data:: {full_name}", "", "   A type, for annotations.", ""]
     return "\n".join([*lines, "```", ""])
 
 

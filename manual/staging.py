@@ -9,6 +9,7 @@ import re
 import shutil
 from pathlib import Path
 
+from attention_spectra.core.errors import InputError
 from manual import PROJECT
 from manual.gallery import Gallery
 from manual.reference import glossary, python_interface, source_page
@@ -57,6 +58,8 @@ def _staged_text(page: str, folder: Path) -> str:
         shutil.copy(file, folder / path)
         return link[0]
 
+    if not (PROJECT / page).is_file():
+        raise InputError(f"{CONTENTS} lists {page}, which does not exist")
     text = COMMENT.sub("", (PROJECT / page).read_text(encoding="utf-8"))
     return LINK_TARGET.sub(staged_target, text)
 

@@ -15,8 +15,8 @@ permissions:
   contents: read
 
 concurrency:
-  group: ${{ github.workflow }}-${{ github.ref }}
-  cancel-in-progress: true
+  group: ${{ github.workflow }}-${{ github.ref }}-${{ github.event_name }}
+  cancel-in-progress: ${{ github.event_name == 'pull_request' }}
 
 jobs:
   test:
@@ -34,6 +34,8 @@ jobs:
           path: ~/.cache/huggingface/hub
           key: test-models-${{ hashFiles('config/smoke.yaml') }}
           restore-keys: test-models-
+      # The runner is not root, so .ci/run would not install this. It has a browser already.
+      - run: sudo apt-get update && sudo apt-get install -y --no-install-recommends texlive-latex-recommended
       - run: .ci/run
 
   regenerate:
@@ -72,7 +74,7 @@ jobs:
           ./run "${targets[@]}"
       - run: ./run prune_records
       - uses: actions/cache/save@v5
-        if: ${{ !cancelled() }}
+        if: ${{ always() && steps.results.outputs.cache-primary-key }}
         with:
           path: results/cache
           key: ${{ steps.results.outputs.cache-primary-key }}
@@ -85,7 +87,7 @@ jobs:
             results/claims.*
             results/provenance.json
             results/figures
-      - run: ./run docs
+      - run: ./run docs --results results
       # This fails where Pages is off, and then nothing is published.
       - uses: actions/configure-pages@v5
         id: pages
@@ -99,7 +101,7 @@ jobs:
       # This comes last, so that the report is uploaded even if a claim differs from the record.
       - run: ./run verify
 
-  # Only a site whose tests pass, and whose report agrees with the manual's numbers, is published.
+  # Only a site whose tests pass, and whose report agrees with the recorded verdicts, is published.
   publish:
     needs: [test, regenerate]
     if: ${{ needs.regenerate.outputs.has_site == 'true' }}

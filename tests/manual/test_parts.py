@@ -3,6 +3,7 @@ import re
 import pytest
 from manual.__main__ import build_site
 from manual.config_keys import CONFIG_PAGE, with_tables
+from manual.gallery import NO_GALLERY, read_gallery
 from manual.links import broken_links
 from manual.reference import as_text
 from markdown_it import MarkdownIt
@@ -67,5 +68,10 @@ def test_a_users_title_stays_text():
 def test_a_folder_of_the_users_is_not_replaced(tmp_path):
     (tmp_path / "index.html").write_text("mine")
     with pytest.raises(InputError, match="not made by this command"):
-        build_site(tmp_path / "results", tmp_path)
+        build_site(NO_GALLERY, tmp_path)
     assert (tmp_path / "index.html").read_text() == "mine"
+
+
+def test_a_mistyped_results_folder_is_refused(tmp_path):
+    with pytest.raises(InputError, match="reslts has no finished run"):
+        read_gallery(tmp_path / "reslts")

@@ -16,8 +16,8 @@ pytestmark = pytest.mark.workflow
 TITLE = "My <b>*own*</b> $x$ [question](here)"
 
 
-def build(results, site, project=CHECKOUT):
-    command = [sys.executable, "-m", "manual", f"--results={results}", f"--site={site}"]
+def build(*arguments, project=CHECKOUT):
+    command = [sys.executable, "-m", "manual", *arguments]
     return subprocess.run(command, cwd=project, capture_output=True, text=True)
 
 
@@ -29,7 +29,7 @@ def built(finished, tmp_path_factory):
     study.configure(findings=["mine.py"])
     study.run()
     study.site = study.folder / "site"
-    done = build(study.results, study.site)
+    done = build(f"--results={study.results}", f"--site={study.site}")
     assert done.returncode == 0, done.stderr
     return study
 
@@ -83,7 +83,7 @@ def test_a_broken_link_fails_the_build_and_keeps_the_last_site(built, tmp_path):
     shutil.copy(CHECKOUT / "CITATION.cff", project)
     (project / "README.md").write_text("# Title\n\n[A link](docs/tutorial.md#absent-heading)\n")
     (project / "docs" / "unlisted.md").write_text("# Unlisted\n")
-    done = build(tmp_path / "no results", built.site, project)
+    done = build(f"--site={built.site}", project=project)
     assert done.returncode == 1
     assert "absent-heading" in done.stderr and "unlisted.md" in done.stderr
     assert (built.site / "report.html").is_file()
