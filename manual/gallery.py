@@ -89,7 +89,7 @@ def read_gallery(results: Path) -> Gallery:
     if not page:
         raise InputError(f"{cache} lacks the entries behind the report: run the pipeline again")
     (claims,) = [job for job in page["jobs"] if job.startswith("claims/")]
-    source_files = {}
+    source_files: dict[str, Path] = {}
     for section in page["sections"]:
         entry = cache / section["tables"]
         stored = StoredSection(section["subject"], read_metadata(entry)["params"], entry.resolve)
