@@ -11,6 +11,7 @@ extensions = [
 # Pages are read as GitHub reads them, so that one source serves both.
 myst_enable_extensions = ["dollarmath"]
 myst_heading_anchors = 4
+smartquotes = False
 
 autodoc_member_order = "bysource"
 autodoc_preserve_defaults = True
