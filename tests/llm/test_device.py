@@ -119,6 +119,7 @@ def test_weights_that_can_neither_fit_nor_be_streamed_are_refused(
 ):
     pretend_gpus(monkeypatch, **machine)
     monkeypatch.setattr(placement, "memory_bytes", lambda: 16e9)
+    monkeypatch.setattr(placement, "free_memory_bytes", lambda: 16e9)
     monkeypatch.setattr(placement, "why_not_from_files", lambda *_: "its files are odd")
     if needs is None:
         assert fitting_device(llama_8b, device, "auto") == torch.device("cuda")

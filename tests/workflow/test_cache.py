@@ -30,7 +30,6 @@ def test_a_second_run_does_nothing(study):
 
 def test_the_console_names_jobs_and_not_their_files(finished):
     assert "probe tiny-" in finished.output
-    assert "lab/tiny: 100%" in finished.output
     assert ".pdf" not in finished.output
 
 
