@@ -96,7 +96,9 @@ def read_gallery(results: Path) -> Gallery:
         source_files |= {finding: stored.file_of(finding) for finding in stored.findings}
     for file in source_files.values():
         if not file.is_file():
-            raise InputError(f"the finding {file} is gone: put it back, or run without it")
+            raise InputError(
+                f"the finding {file} is not here: build in the folder where you ran it"
+            )
     chapters = build_chapters(cache, page["sections"], read_rows(cache / claims))
     return Gallery(results, chapters, source_files)
 

@@ -89,11 +89,11 @@ jobs:
             results/figures
       - run: ./run docs --results results
       # This fails where Pages is off, and then nothing is published.
-      - uses: actions/configure-pages@v5
+      - uses: actions/configure-pages@v6
         id: pages
         if: ${{ github.ref == 'refs/heads/main' }}
         continue-on-error: true
-      - uses: actions/upload-pages-artifact@v4
+      - uses: actions/upload-pages-artifact@v5
         id: site
         if: ${{ steps.pages.outcome == 'success' }}
         with:
@@ -114,5 +114,5 @@ jobs:
       name: github-pages
       url: ${{ steps.deployment.outputs.page_url }}
     steps:
-      - uses: actions/deploy-pages@v4
+      - uses: actions/deploy-pages@v5
         id: deployment

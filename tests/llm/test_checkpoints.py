@@ -100,6 +100,13 @@ def test_an_adapter_that_cannot_be_applied(base, tuned, fault, message):
         probed(folder)
 
 
+def test_a_saved_dora_adapter_is_refused_with_the_way_to_merge_it(base, tuned):
+    file = base.with_name("adapter") / "adapter_config.json"
+    file.write_text(json.dumps(json.loads(file.read_text()) | {"use_dora": True}))
+    with pytest.raises(InputError, match="is DoRA.*merge_and_unload"):
+        resolve_model(str(file.parent))
+
+
 def test_virtual_tokens_are_not_dropped_in_silence():
     config = PromptTuningConfig(task_type="CAUSAL_LM", num_virtual_tokens=2)
     with pytest.raises(InputError, match="num_virtual_tokens"):

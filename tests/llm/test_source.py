@@ -110,7 +110,8 @@ def refusal(name, tokenizer=None):
 def test_a_folder_is_described_and_survives_json(folder):
     source = resolve_model(str(folder))
     count = sum(parameter.numel() for parameter in tiny_model(vocabulary=8).parameters())
-    assert source == ModelSource(
+    assert 0 < source.streamed_parameters < count
+    assert replace(source, streamed_parameters=0) == ModelSource(
         str(folder), None, str(folder), None, 63, 2, 4, 32, count, opening_length=1
     )
     assert ModelSource(**json.loads(json.dumps(asdict(source)))) == source

@@ -52,7 +52,6 @@ def test_every_measure_is_the_same_bit_for_bit(tmp_path, caplog, family):
     [
         ("LoraConfig", {"init_lora_weights": False}),
         ("LoraConfig", {"init_lora_weights": False, "modules_to_save": ["lm_head"]}),
-        ("LoraConfig", {"init_lora_weights": False, "use_dora": True}),
         ("LoraConfig", {"init_lora_weights": False, "modules_to_save": ["input_layernorm"]}),
         ("IA3Config", {"init_ia3_weights": False}),
     ],

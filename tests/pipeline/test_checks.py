@@ -51,7 +51,7 @@ def test_only_a_real_run_stores_the_description_words_and_walks(check, tmp_path)
         ({"walk": {"length": 500}}, "reads at most 127 words, not 500"),
         ({"walk": {"words": [*NOUNS[:5], "zyzzyva"], "length": 96}}, "zyzzyva"),
         ({"device": "cuda:3"}, "numbered 0 to 0"),
-        ({"device": "cuda"}, "more than the 0.0 GB that cuda has"),
+        ({"device": "cuda"}, "may take on cuda, and cannot be streamed"),
     ],
 )
 def test_a_dry_run_refuses_all_that_needs_no_network(check, monkeypatch, changes, message):

@@ -139,6 +139,7 @@ def test_a_python_without_wheels_gives_way_to_another(run, tmp_path, pretence, u
 
 def test_the_hosted_workflows_actions_have_left_node_20():
     oldest = {"checkout": 5, "setup-python": 6, "cache": 5, "upload-artifact": 6}
+    oldest |= {"configure-pages": 6, "upload-pages-artifact": 5, "deploy-pages": 5}
     text = (CHECKOUT / ".github/workflows/ci.yaml").read_text()
     used = re.findall(r"uses: actions/([\w-]+)\S*@v(\d+)", text)
     assert len(used) == text.count("uses:")

@@ -29,7 +29,8 @@ def test_study_repeats_a_run_from_its_store_and_load_run_opens_it(study):
     assert list(run.measures) == MEASURES.split()
     assert run.subjects == ["tiny on ring-6", "synthetic model on ring-6"]
     for table, subject in (("measures", "tiny"), ("claims", "tiny on ring-6")):
-        published = getattr(run, table).loc[lambda rows: rows["subject"] == subject]  # noqa: B023
+        rows = getattr(run, table)
+        published = rows[rows["subject"].str.startswith(subject)]
         pd.testing.assert_frame_equal(getattr(again, table), published, check_dtype=False)
     for condition in ("noisy", "control"):
         ours, theirs = (own.record("tiny", condition, 1).word_means for own in (run, again))

@@ -1,6 +1,7 @@
 """The manual as a site, built with the results of a tiny run."""
 
 import doctest
+import os
 import shutil
 import subprocess
 import sys
@@ -16,9 +17,11 @@ pytestmark = pytest.mark.workflow
 TITLE = "My <b>*own*</b> $x$ [question](here)"
 
 
-def build(*arguments, project=CHECKOUT):
+def build(folder, *arguments, project=CHECKOUT):
     command = [sys.executable, "-m", "manual", *arguments]
-    return subprocess.run(command, cwd=project, capture_output=True, text=True)
+    paths = os.pathsep.join([str(project), str(CHECKOUT / "workflow" / "src")])
+    variables = os.environ | {"PYTHONPATH": paths}
+    return subprocess.run(command, cwd=folder, env=variables, capture_output=True, text=True)
 
 
 @pytest.fixture(scope="module")
@@ -29,7 +32,7 @@ def built(finished, tmp_path_factory):
     study.configure(findings=["mine.py"])
     study.run()
     study.site = study.folder / "site"
-    done = build(f"--results={study.results}", f"--site={study.site}")
+    done = build(study.folder)
     assert done.returncode == 0, done.stderr
     return study
 
@@ -83,7 +86,7 @@ def test_a_broken_link_fails_the_build_and_keeps_the_last_site(built, tmp_path):
     shutil.copy(CHECKOUT / "CITATION.cff", project)
     (project / "README.md").write_text("# Title\n\n[A link](docs/tutorial.md#absent-heading)\n")
     (project / "docs" / "unlisted.md").write_text("# Unlisted\n")
-    done = build(f"--site={built.site}", project=project)
+    done = build(tmp_path, f"--site={built.site}", project=project)
     assert done.returncode == 1
     assert "absent-heading" in done.stderr and "unlisted.md" in done.stderr
     assert (built.site / "report.html").is_file()

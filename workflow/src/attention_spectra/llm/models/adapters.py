@@ -73,3 +73,12 @@ def check_in_layers(settings: Mapping[str, Any], name: str) -> None:
                 f"the adapter {name} changes more than the model's layers (it has {setting}): "
                 "compute its states yourself and pass them as activations"
             )
+
+
+def check_loadable(settings: Mapping[str, Any], name: str) -> None:
+    """Refuse a saved DoRA adapter, whose magnitudes transformers' `load_adapter` passes over."""
+    if settings.get("use_dora"):
+        raise InputError(
+            f"the adapter {name} is DoRA, which transformers cannot load: merge it into its base "
+            "with peft's merge_and_unload(), and save that model"
+        )

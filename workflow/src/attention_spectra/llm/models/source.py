@@ -143,6 +143,7 @@ def _locate_base(adapter: _Location) -> _Location:
         hub.download_file(adapter.name, adapter.commit, ADAPTER_CONFIG)
     settings = adapters.adapter_settings(adapter.folder, adapter.name) or {}
     adapters.check_in_layers(settings, adapter.name)
+    adapters.check_loadable(settings, adapter.name)
     require("peft", adapter.name)
     all_files_known = adapter.hub_files or not adapter.commit
     if all_files_known and adapter.files.isdisjoint(ADAPTER_WEIGHT_FILES):
