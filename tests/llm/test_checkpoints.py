@@ -103,7 +103,7 @@ def test_an_adapter_that_cannot_be_applied(base, tuned, fault, message):
 def test_a_saved_dora_adapter_is_refused_with_the_way_to_merge_it(base, tuned):
     file = base.with_name("adapter") / "adapter_config.json"
     file.write_text(json.dumps(json.loads(file.read_text()) | {"use_dora": True}))
-    with pytest.raises(InputError, match="is DoRA.*merge_and_unload"):
+    with pytest.raises(InputError, match=r"is DoRA.*merge_and_unload"):
         resolve_model(str(file.parent))
 
 
