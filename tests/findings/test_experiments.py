@@ -85,6 +85,18 @@ def test_pairs_are_scored_on_their_first_word():
     assert emergence.rule_accuracy(record, pairs=False) == [0.6, 0.4]
 
 
+@pytest.mark.parametrize(("bend", "wrong"), [(0.1, "fails"), (0, "holds")])
+def test_noise_in_single_walks_never_reverses_the_verdict_on_a_transition(bend, wrong):
+    """The first bins hold one position each, so their noise dwarfs what a line misses."""
+    x, rng = np.linspace(1, 6, 15), np.random.default_rng(0)
+    truth, noise = 0.1 * x + bend * np.maximum(x - 3.5, 0), np.linspace(0.16, 0.02, 15)
+    verdicts = []
+    for _ in range(8):
+        fits = transitions.replicate_fits(np.exp(x), rng.normal(truth, noise, (16, 15)))
+        verdicts.append(transitions.has_transition(fits.assign(control=np.nan)).verdict)
+    assert wrong not in verdicts and set(verdicts) != {"inconclusive"}
+
+
 def test_levelling_off_does_not_hide_a_transition():
     x = np.linspace(0, 7, 18)
     slow_fast_level = np.interp(x, [0, 2.5, 5, 7], [0.1, 0.15, 0.95, 0.96])

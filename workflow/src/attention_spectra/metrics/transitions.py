@@ -15,7 +15,6 @@ BINS = 18  # of context length
 CANDIDATE_BREAKS = 60
 SATURATED = 0.9  # the share of its whole rise at which accuracy counts as having levelled off
 FEWEST_BINS = 6
-GAIN_RANGE = (-np.inf, 1)  # two pieces can remove all of the error, or add any amount
 GAIN_MARGIN = 0.25  # a smaller gain counts as none
 
 
@@ -55,13 +54,15 @@ def two_pieces(x: Floats, y: Floats) -> tuple[Floats, float, float]:
 
 
 def held_out_gain(x: Floats, held_out: Floats, training: Floats) -> float:
-    """Return the share of a straight line's squared error on `held_out` that two pieces remove.
+    """Return how much less squared error two pieces make on `held_out` than a straight line.
 
-    Both are fitted to `training`.
+    Both are fitted to `training`, a mean over replicates, and the unit is the line's misfit to that
+    mean. The gain is then about 1 if the curve has two pieces, however noisy one replicate is.
     """
     line, _ = _least_squares([x], training)
     pieces, _, _ = two_pieces(x, training)
-    return float(1 - ((pieces - held_out) ** 2).sum() / ((line - held_out) ** 2).sum())
+    saved = ((line - held_out) ** 2).sum() - ((pieces - held_out) ** 2).sum()
+    return float(saved / ((line - training) ** 2).sum())
 
 
 def _leave_one_out_gain(x: Floats, accuracy: Floats, placement: int) -> float:
@@ -94,12 +95,12 @@ def has_transition(rows: pd.DataFrame) -> Claim:
     """Judge the rows of `replicate_fits`, with the bigram counter's gain as `control`."""
     return judged(
         "Accuracy has a slow phase, then a fast one",
-        mean_interval(rows["gain"], GAIN_RANGE),
+        mean_interval(rows["gain"]),
         over(
-            "two pieces remove some of one piece's error on a held-out replicate (share shown)",
+            "two pieces remove some of one piece's misfit on a held-out replicate (share shown)",
             rows["gain"],
             margin=GAIN_MARGIN,
-            name="the share of one piece's error that two remove",
+            name="the share of one piece's misfit that two remove",
         ),
         over(
             "the second piece is the steeper", rows["bend"], name="the rise in slope at the break"

@@ -5,8 +5,8 @@ between them growing as a power of the number of nodes.
 
 Left: accuracy, with a continuous two-piece fit in log context. The fit ends where accuracy has made
 nine tenths of its rise, since levelling off is a third phase. Two pieces always find a break, so
-the right panel has the share of a straight line's error that they remove on a placement left out of
-both fits. Middle: only for graphs where that shows a transition, the geometric mean of where the
+the right panel has the share of a straight line's misfit that they remove on a placement left out
+of both fits. Middle: only for graphs where that shows a transition, the geometric mean of where the
 placements' fits break, and the power law through those breaks. Bars and bands are 95% intervals
 over word placements, and small dots are the placements.
 """
@@ -23,7 +23,6 @@ from attention_spectra.metrics.criteria import judged, over
 from attention_spectra.metrics.curves import REPLICATES, curve, dotted
 from attention_spectra.metrics.intervals import SHARE, log_log_slope, mean_interval
 from attention_spectra.metrics.transitions import (
-    GAIN_RANGE,
     binned,
     fit_to_mean,
     has_transition,
@@ -85,7 +84,7 @@ def measure(sources: list[Source], _settings: Settings) -> Findings:
         fits.append(graph_fits)
     evidence = pd.concat(fits, ignore_index=True)
     gains = evidence.pivot_table("gain", index="placement", columns="nodes", dropna=False)
-    curves.append(dotted("gain", "model", gains.columns, gains.to_numpy(), GAIN_RANGE))
+    curves.append(dotted("gain", "model", gains.columns, gains.to_numpy()))
 
     claims = transition(evidence)
     graphs = [graph for graph, claim in claims.items() if claim.verdict == Verdict.HOLDS]
@@ -129,7 +128,7 @@ def draw(table: pd.DataFrame) -> Figure:
     draw_points(gain, gains, color=BLUE)
     draw_replicates(gain, table[table["panel"] == "gain" + REPLICATES], BLUE)
     gain.axhline(0, label="null, one piece", **NULL)
-    gain.set(ylabel="Held-out error removed (share)", title="Two pieces against one")
+    gain.set(ylabel="Held-out misfit removed (share)", title="Two pieces against one")
     for axes in (breaks, gain):
         axes.set(xscale="log", xlabel="Nodes")
         axes.set_xticks(gains["x"], [f"{nodes:.0f}" for nodes in gains["x"]])
