@@ -17,7 +17,7 @@ from attention_spectra.core.record import Record
 from attention_spectra.graphs.spectra import Spectrum
 from attention_spectra.metrics.criteria import Condition, over, sentences, shown
 from attention_spectra.metrics.intervals import SHARE, mean_interval
-from attention_spectra.metrics.verdicts import EXACT, Claim, Verdict
+from attention_spectra.metrics.verdicts import Claim, Verdict
 
 SATURATED_NULL = 0.9  # chance scores this high on a complete graph, a star or very few nodes
 MOST_MISSING = 0.1  # the share of the nodes that a window may miss, and still give a verdict
@@ -119,10 +119,9 @@ def neighbour_leads(records: Sequence[Record]) -> dict[str, Any]:
 def seeks_neighbours(rows: pd.DataFrame) -> Condition:
     """The condition that neighbours get more attention than their distances would bring them."""
     return over(
-        f"heads give neighbours more than a {BLIND_HEAD} does",
+        f"heads give neighbours over {SHARE_MARGIN} more than a {BLIND_HEAD} does",
         rows["neighbour_lead"],
-        EXACT,
-        margin=SHARE_MARGIN,
+        SHARE_MARGIN,
         name=f"the neighbours' share of attention, minus that from a {BLIND_HEAD},",
     )
 
