@@ -16,8 +16,9 @@ TABLE = re.compile(
 
 def update_config_page() -> None:
     text = CONFIG_PAGE.read_text(encoding="utf-8")
-    if with_tables(text) != text:
-        CONFIG_PAGE.write_text(with_tables(text), encoding="utf-8")
+    current = with_tables(text)
+    if current != text:
+        CONFIG_PAGE.write_text(current, encoding="utf-8")
 
 
 def with_tables(text: str) -> str:

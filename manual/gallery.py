@@ -1,9 +1,9 @@
 """The gallery: a page for each finding in a results folder, and an overview of them all."""
 
+import functools
 import shutil
 from collections.abc import Mapping
 from dataclasses import dataclass
-from itertools import islice
 from pathlib import Path
 from urllib.parse import quote
 
@@ -117,13 +117,13 @@ def _first_rows(download: Download) -> list[list[str]]:
     table = read_table(download.file)
     rows = [
         [format_number(cell) if isinstance(cell, float) else str(cell) for cell in row]
-        for row in islice(table.itertuples(index=False), PREVIEW_ROWS)
+        for row in table.head(PREVIEW_ROWS).itertuples(index=False)
     ]
     return [list(table.columns), *rows]
 
 
-def _render(template: str, **values: object) -> str:
-    """Fill in an HTML template. The result is one line, so that Markdown leaves it all alone."""
+@functools.cache  # the environment keeps the compiled templates
+def _templates() -> Environment:
     environment = Environment(
         loader=FileSystemLoader(PROJECT / "manual" / "templates"),
         autoescape=True,
@@ -136,5 +136,10 @@ def _render(template: str, **values: object) -> str:
         "typeset": typeset,
         "verdict_id": verdict_id,
     }
-    html = environment.get_template(template).render(page_name=page_name, **values)
+    return environment
+
+
+def _render(template: str, **values: object) -> str:
+    """Fill in an HTML template. The result is one line, so that Markdown leaves it all alone."""
+    html = _templates().get_template(template).render(page_name=page_name, **values)
     return " ".join(html.split())

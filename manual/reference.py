@@ -2,6 +2,7 @@
 
 import inspect
 import re
+import string
 from pathlib import Path
 from types import ModuleType
 
@@ -11,12 +12,13 @@ from attention_spectra.report.page import read_glossary
 from attention_spectra.report.typeset import typeset
 
 # Classes that users are given and never make, so their constructors are not shown.
-GIVEN_CLASSES = {"Source", "Study", "Verdict"}
+GIVEN_CLASSES = {"Source", "Verdict"}
+PUNCTUATION = re.compile(f"[{re.escape(string.punctuation)}]")
 
 
 def as_text(text: str) -> str:
     """Put any text on one line, and escape all that Markdown could interpret."""
-    return re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", " ".join(text.split()))
+    return PUNCTUATION.sub(r"\\\g<0>", " ".join(text.split()))
 
 
 def python_interface() -> str:
@@ -32,9 +34,10 @@ def _docstrings(package: ModuleType, names: list[str]) -> str:
         value, full_name = getattr(package, name), f"{package.__name__}.{name}"
         if inspect.isfunction(value):
             lines += [f".. autofunction:: {full_name}", ""]
+        elif name == "Study":
+            lines += [f".. autoclass:: {full_name}()", "   :members:", ""]
         elif name in GIVEN_CLASSES:
-            lines.append(f".. autoclass:: {full_name}()")
-            lines += ["   :members:", ""] if name == "Study" else [""]
+            lines += [f".. autoclass:: {full_name}()", ""]
         elif inspect.isclass(value) and value.__module__.startswith("attention_spectra"):
             lines += [f".. autoclass:: {full_name}", ""]
         else:
