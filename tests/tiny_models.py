@@ -4,7 +4,7 @@ import torch
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers, processors, trainers
 from transformers import AutoConfig, AutoModelForCausalLM, PreTrainedTokenizerFast
 
-FAMILIES = ("llama", "gpt2", "gpt_neox", "qwen3", "mistral", "gemma2")
+FAMILIES = ("llama", "gpt2", "gpt_neox", "qwen3", "mistral", "gemma2", "smollm3")
 SPECIAL = ("<unk>", "<s>", "</s>")
 
 # What makes each family easy to get wrong is switched on, and small enough to matter.
@@ -13,6 +13,7 @@ QUIRKS = {
     "gpt_neox": {},
     "qwen3": {"num_key_value_heads": 2, "head_dim": 16},
     "mistral": {"num_key_value_heads": 1, "sliding_window": 7},
+    "smollm3": {"num_key_value_heads": 2, "no_rope_layer_interval": 2},
     "gemma2": {
         "num_key_value_heads": 2,
         "head_dim": 16,

@@ -1,4 +1,4 @@
-"""Families beyond the six main ones match their own forward pass, or are refused by name."""
+"""Families beyond the main ones match their own forward pass, or are refused by name."""
 
 import numpy as np
 import pytest
@@ -9,8 +9,12 @@ from transformers import AutoConfig, AutoModelForCausalLM
 from transformers.models.qwen2 import modeling_qwen2
 
 from attention_spectra.core.errors import InputError, LacksMeasure
+from attention_spectra.core.trial import Trial
+from attention_spectra.graphs.trials import NO_SAMPLE
+from attention_spectra.llm.engine.attention import limitations
 from attention_spectra.llm.heads import ablated, head_scores
 from attention_spectra.llm.probe import probe
+from attention_spectra.llm.trials import TrialRunner
 
 TOKENIZER = tiny_tokenizer(WORDS)
 MEASURED = {
@@ -28,7 +32,6 @@ MEASURED = {
     "phi": {},
     "phi3": {},
     "qwen2": {},
-    "smollm3": {},
     "starcoder2": {},
 }
 
@@ -91,6 +94,21 @@ def test_each_kind_matches_its_own_forward_pass(family):
     else:
         assert np.flatnonzero(~np.isnan(record.attention_share[:, 0, 0])).tolist() == followed
         assert bool(record.require("attention")) == (len(followed) < blocks)
+
+
+def test_a_model_is_checked_once_for_all_its_trials():
+    model, passes = tiny_model("qwen3_5_text"), []
+    model.model.layers[0].register_forward_hook(lambda *_: passes.append(None))
+    runner = TrialRunner(model, TOKENIZER)
+    trial = Trial("", 0, KITE.words, any_walks(1, 30), np.array([[0, 30]]), NO_SAMPLE)
+    first = runner.run(KITE, trial)
+    assert len(passes) > 2 and "some_attention" in first.source
+    passes.clear()
+    limitations(model)["no_budget"] = "a note from another trial's pass"
+    second = runner.run(KITE, trial)
+    assert len(passes) == 2  # the search for sinks, and the walk
+    assert second.source == first.source
+    np.testing.assert_array_equal(second.word_means, first.word_means)
 
 
 def test_a_hybrids_heads_are_scored_and_silenced_in_the_blocks_that_have_them():

@@ -100,6 +100,14 @@ def test_the_threads_of_a_trial_do_not_depend_on_its_company(family, length, qua
     assert seen == [threads] * 4
 
 
+@pytest.mark.parametrize(("width", "threads"), [(1280, 2), (2048, 1)])
+def test_a_wide_model_reads_long_walks_in_lanes_too(width, threads):
+    given, seen = runner_of(), []
+    given.model.config.hidden_size = width
+    list(in_lanes(lambda *_: seen.append(torch.get_num_threads()), given, {"a": trial(0, 2600)}))
+    assert seen == [threads]
+
+
 def test_a_lanes_refusal_ends_the_run():
     def work(*_):
         raise InputError("walk: too long")

@@ -1,4 +1,5 @@
 from dataclasses import fields
+from importlib import import_module
 
 import numpy as np
 import pytest
@@ -234,3 +235,10 @@ def test_a_long_walk_is_refused_before_weights_load(tmp_path):
 def test_bad_arguments(arguments, message):
     with pytest.raises(InputError, match=message):
         probe(tiny_model(), KITE, [0, 1, 2], **{"tokenizer": TOKENIZER, **arguments})
+
+
+@pytest.mark.parametrize("progress", [True, False])
+def test_a_slow_run_shows_a_bar_that_reaches_its_end(progress, monkeypatch, capsys):
+    monkeypatch.setattr(import_module(probe.__module__), "QUIET_SECONDS", 0)
+    probe(tiny_model(), KITE, any_walks(3, 30), tokenizer=TOKENIZER, progress=progress)
+    assert ("probing 3 × 30 words: 100%" in capsys.readouterr().err) == progress

@@ -33,7 +33,7 @@ from attention_spectra.llm.engine.cpu import fast_linear_layers, reuse_freed_mem
 from attention_spectra.llm.models.loaded import checked_model
 from attention_spectra.llm.models.loading import load_model, load_tokenizer
 from attention_spectra.llm.models.source import resolve_model
-from attention_spectra.llm.text.tokenisation import remark_on, tokenise
+from attention_spectra.llm.text.tokenisation import Tokenisation, remark_on, tokenise
 from attention_spectra.llm.text.tokens import opening_tokens
 
 # A CPU gains nothing from batching long walks, and a GPU is busy with this many tokens.
@@ -129,7 +129,7 @@ def probe(
     )
     if source is not None:
         model = load_model(source, device, dtype, None if isinstance(memory, str) else memory)
-    return run_request(model, request, batch_size, progress)
+    return run_request(model, request, check_model(model, request), batch_size, progress)
 
 
 def _as_indices(name: str, values: ArrayLike, count: int) -> Ints:
@@ -140,21 +140,44 @@ def _as_indices(name: str, values: ArrayLike, count: int) -> Ints:
     return indices.astype(np.int64).ravel()
 
 
-# Not inference mode: tensors that a model caches under it could not be trained on afterwards.
-@torch.no_grad()
-def run_request(model: Any, request: Request, batch_size: int | None, progress: bool) -> Record:
-    """Measure a loaded model. The batch is halved whenever memory runs out."""
-    device, tokenisation = input_device(model), request.tokenisation
-    count, length = request.walks.shape
+def check_model(model: Any, request: Request) -> dict[str, str]:
+    """Refuse a model that cannot be measured, and return its `limitations`.
+
+    For an untested family this takes five short passes, each of which reads all the weights.
+    """
+    tokenisation = request.tokenisation
+    _check_token_ids(model, tokenisation)
+    tokens, listing = len(tokenisation.ids(request.walks[0])), np.arange(len(tokenisation.words))
+    ids = tokenisation.ids(listing)[: min(tokens + 1, CHECKED_TOKENS)]  # at least two
+    check_against_eager(model, torch.tensor([ids], device=input_device(model)))
+    return dict(limitations(model))
+
+
+def _check_token_ids(model: Any, tokenisation: Tokenisation) -> None:
     highest_id = max(chain(*tokenisation.starts, *tokenisation.steps))
     if highest_id >= len(model.get_input_embeddings().weight):
         raise InputError(
             "tokenizer: it has tokens that the model lacks: give the model's own, or if you have "
             "added tokens, call the model's resize_token_embeddings"
         )
-    tokens, listing = len(tokenisation.ids(request.walks[0])), np.arange(len(tokenisation.words))
-    ids = tokenisation.ids(listing)[: min(tokens + 1, CHECKED_TOKENS)]  # at least two
-    check_against_eager(model, torch.tensor([ids], device=device))
+
+
+# Not inference mode: tensors that a model caches under it could not be trained on afterwards.
+@torch.no_grad()
+def run_request(
+    model: Any,
+    request: Request,
+    known_limitations: Mapping[str, str],
+    batch_size: int | None,
+    progress: bool,
+) -> Record:
+    """Measure a model that `check_model` has passed. If memory runs out, the batch is halved."""
+    device, tokenisation = input_device(model), request.tokenisation
+    count, length = request.walks.shape
+    tokens = len(tokenisation.ids(request.walks[0]))
+    _check_token_ids(model, tokenisation)
+    limitations(model).clear()  # what an earlier pass noted is true only of that pass
+    limitations(model).update(known_limitations)
 
     if device.type == "cpu":
         reuse_freed_memory()

@@ -32,17 +32,18 @@ from attention_spectra.llm.engine.anatomy import blocks_of
 from attention_spectra.llm.engine.batches import Change, Request
 from attention_spectra.llm.heads import ablating, head_counts, head_scores
 from attention_spectra.llm.interventions import editing_states, mode_directions, without_directions
-from attention_spectra.llm.probe import run_request
+from attention_spectra.llm.probe import check_model, run_request
 from attention_spectra.llm.text.tokenisation import tokenise
 
 
 @dataclass
 class TrialRunner:
-    """A model and its tokenizer. It remembers the passes that interventions need as preparation."""
+    """A model and its tokenizer. It remembers the passes that only prepare for a trial."""
 
     model: Any
     tokenizer: Any
     batch_size: int | None = None
+    _limitations: dict[str, str] | None = None
     _head_scores: dict[int, dict[str, Floats]] = field(default_factory=dict)  # by seed
     _word_means: dict[tuple[Any, ...], Floats] = field(default_factory=dict)  # by walk and layer
 
@@ -50,8 +51,13 @@ class TrialRunner:
         request = intact = self._request(graph, trial)
         for part in trial.intervention.parts if trial.intervention else ():
             request = self._with_intervention(part, request, intact)
-        record = run_request(self.model, request, self.batch_size, progress=False)
+        record = self._measure(request, self.batch_size)
         return record if trial.full_width else record.compact()
+
+    def _measure(self, request: Request, batch_size: int | None) -> Record:
+        if self._limitations is None:
+            self._limitations = check_model(self.model, request)
+        return run_request(self.model, request, self._limitations, batch_size, progress=False)
 
     def _request(self, graph: Graph, trial: Trial) -> Request:
         blocks, intervention = len(blocks_of(self.model)), trial.intervention
@@ -111,6 +117,6 @@ class TrialRunner:
         if key not in self._word_means:
             walk = random_walk(graph, length, seed)
             other = replace(request, walks=walk[None], sample_positions=NO_SAMPLE)
-            record = run_request(self.model, other, batch_size=1, progress=False)
+            record = self._measure(other, batch_size=1)
             self._word_means[key] = record.word_means[layer, -1].copy()
         return self._word_means[key]

@@ -14,7 +14,7 @@ from transformers import PreTrainedModel
 from attention_spectra.core.errors import InputError
 
 # The test suite compares these with eager attention. Any other family is compared when it runs.
-TESTED_FAMILIES = {"gemma2", "gpt2", "gpt_neox", "llama", "mistral", "qwen3"}
+TESTED_FAMILIES = {"gemma2", "gpt2", "gpt_neox", "llama", "mistral", "qwen3", "smollm3"}
 CONTEXT_NAMES = ("max_position_embeddings", "max_seq_len", "max_target_positions")
 PROJECTION_NAMES = ("o_proj", "c_proj", "dense", "out_proj")
 UNSTATED_CONTEXT = 2**17

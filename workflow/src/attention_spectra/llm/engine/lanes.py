@@ -1,6 +1,6 @@
-"""Runs short trials two at a time on a CPU, each in a *lane* with half of the threads.
+"""Runs trials two at a time on a CPU, each in a *lane* with half of the threads.
 
-A short forward pass is thousands of small operations, and after each of them its threads wait for
+A forward pass is thousands of operations, and after each of them its threads wait for
 one another. Two passes side by side lose less time to that.
 """
 
@@ -18,6 +18,7 @@ from attention_spectra.llm.models.streaming import is_streamed
 from attention_spectra.llm.trials import TrialRunner
 
 MAX_TOKENS, MAX_WORDS = 1024, 64  # up to these sizes, a second pass takes little memory
+TOKENS_PER_DIMENSION = 2  # up to this many, it takes about as much as two blocks' weights
 
 Work = Callable[[TrialRunner, str, Trial], None]  # is given a runner, a trial's key and the trial
 
@@ -64,13 +65,15 @@ def _suits_lanes(runner: TrialRunner, trials: Mapping[str, Trial]) -> bool:
     keeps_weights = config.model_type in TESTED_FAMILIES and not hasattr(
         config, "quantization_config"
     )
+    if not keeps_weights:
+        return False
+    most_tokens = max(MAX_TOKENS, TOKENS_PER_DIMENSION * config.hidden_size)
     return (
-        keeps_weights
-        and not is_streamed(runner.model)
+        not is_streamed(runner.model)
         and not any(trial.edits for trial in trials.values())  # a user's function may keep state
         and torch.get_num_threads() > 1
         and input_device(runner.model).type == "cpu"
-        and all(size.tokens <= MAX_TOKENS and size.words <= MAX_WORDS for size in sizes)
+        and all(size.tokens <= most_tokens and size.words <= MAX_WORDS for size in sizes)
     )
 
 

@@ -81,7 +81,7 @@ def fitting_device(
         size = f"{source.name} has {source.parameters / 1e9:.1f} billion parameters"
         if listed_gpus():
             raise InputError(f"device: {size}, and would run on the CPU, as {cuda_problem()}")
-        notice(f"{size} and runs on the CPU, as no GPU is visible: expect hours")
+        notice(f"{size} and runs on the CPU, as no GPU is visible: a walk takes minutes")
     return device
 
 

@@ -20,6 +20,7 @@ from attention_spectra.core.arrays import Ints
 from attention_spectra.core.errors import InputError, first_line, listed, notice
 from attention_spectra.core.prompt import PLAIN, Prompt
 from attention_spectra.llm.text.tokens import (
+    decode,
     decodes_to,
     encode,
     opening_tokens,
@@ -106,7 +107,7 @@ def tokenise(tokenizer: Any, words: Sequence[str], prompt: Prompt = PLAIN) -> To
     sample_text = opening + separator.join([words[0], *words])
     sample_ids = [*starts[0], *chain(*steps)]
     if not decodes_to(tokenizer, sample_ids, sample_text):
-        raise _wrong_text_error(tokenizer.decode(sample_ids).strip(), sample_text.strip(), prompt)
+        raise _wrong_text_error(decode(tokenizer, sample_ids).strip(), sample_text.strip(), prompt)
 
     bos = _bos_to_add(tokenizer, prompt, starts[0])
     return Tokenisation(words, opening, separator, [[*bos, *start] for start in starts], steps)
@@ -190,7 +191,7 @@ def remark_on(tokenizer: Any, tokenisation: Tokenisation, prompt: Prompt) -> Non
 def _notice_unused_chat_template(
     tokenizer: Any, tokenisation: Tokenisation, prompt: Prompt
 ) -> None:
-    first_token = tokenizer.decode(tokenisation.starts[0][:1])
+    first_token = decode(tokenizer, tokenisation.starts[0][:1])
     # A BOS token that the template writes more than once marks a turn, and a role should follow it.
     repeated_in_template = str(tokenizer.chat_template).count(first_token) > 1
     if first_token == tokenizer.bos_token and repeated_in_template and not prompt.prefix:

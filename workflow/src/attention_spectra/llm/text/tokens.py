@@ -22,6 +22,11 @@ def encode(tokenizer: Any, texts: Sequence[str]) -> list[list[int]]:
     return tokenizer(list(texts), add_special_tokens=False, verbose=False)["input_ids"]
 
 
+def decode(tokenizer: Any, ids: Sequence[int]) -> str:
+    """The text of these tokens, with its spaces as they are."""
+    return str(tokenizer.decode(ids, clean_up_tokenization_spaces=False))
+
+
 def opening_tokens(tokenizer: Any) -> list[int]:
     """The tokens with which a text begins: usually one BOS token, but for GLM `[gMASK]<sop>`.
 
@@ -40,7 +45,7 @@ def decodes_to(tokenizer: Any, ids: Sequence[int], text: str) -> bool:
 
     A tokenizer that loses a letter or joins two words fails this test.
     """
-    decoded_words = _normalised_words(tokenizer.decode(ids, clean_up_tokenization_spaces=False))
+    decoded_words = _normalised_words(decode(tokenizer, ids))
     intended_words = _normalised_words(text)
     if "".join(decoded_words) != "".join(intended_words):
         return False
@@ -106,7 +111,7 @@ def _is_one_token(tokenizer: Any, separator: str, step: Sequence[int]) -> bool:
     """Whether the word of a step is its last token alone, and any others are the separator's."""
     if len(step) < 2 or separator == " ":
         return len(step) == 1
-    before_last = tokenizer.decode(step[:-1])
+    before_last = decode(tokenizer, step[:-1])
     return "".join(separator.split()).startswith("".join(before_last.split()))
 
 
