@@ -1,20 +1,10 @@
 """Runs the example in each public docstring. Tiny random models stand in for those of the hub."""
 
-import doctest
-
 import pytest
+from docstring_examples import PUBLIC, run_example
 from tiny_models import save_tiny_model
 
-import attention_spectra
 from attention_spectra.graphs.nouns import NOUNS
-
-PUBLIC = {name: getattr(attention_spectra, name) for name in attention_spectra.__all__}
-
-
-def run_example(name):
-    example = doctest.DocTestParser().get_doctest(PUBLIC[name].__doc__, dict(PUBLIC), name, "", 0)
-    failed, attempted = doctest.DocTestRunner().run(example)
-    assert attempted and not failed
 
 
 @pytest.mark.slow

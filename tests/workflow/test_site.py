@@ -1,12 +1,12 @@
 """The manual as a site, built with the results of a tiny run."""
 
-import doctest
 import os
 import shutil
 import subprocess
 import sys
 
 import pytest
+from docstring_examples import run_example
 from study import CHECKOUT, manuals_finding
 
 import attention_spectra
@@ -94,8 +94,4 @@ def test_a_broken_link_fails_the_build_and_keeps_the_last_site(built, tmp_path):
 
 def test_the_example_of_load_run_runs(study, monkeypatch):
     monkeypatch.chdir(study.folder)
-    example = doctest.DocTestParser().get_doctest(
-        load_run.__doc__, {"load_run": load_run}, "load_run", "", 0
-    )
-    failed, attempted = doctest.DocTestRunner().run(example)
-    assert attempted and not failed
+    run_example("load_run")
