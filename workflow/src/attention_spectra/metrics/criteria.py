@@ -95,7 +95,7 @@ class Condition:
         needed = self._replicates_needed
         if needed <= MOST_REPLICATES:
             return f"{self.summary} About {math.floor(needed) + 1} replicates would decide this."
-        return f"{self.summary} That is too close for {MOST_REPLICATES} replicates to decide."
+        return f"{self.summary} Even {MOST_REPLICATES} replicates would not decide this."
 
 
 def _condition(
