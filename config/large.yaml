@@ -1,4 +1,4 @@
-# An open model that nearly solves the task. With under 16 GB of memory free, it is streamed.
+# The best predictor in models.yaml, on long walks. With under 16 GB of memory free, it is streamed.
 models: [HuggingFaceTB/SmolLM3-3B]
 synthetic: false
 reference: large
