@@ -155,7 +155,7 @@ def draw(table: pd.DataFrame) -> Figure:
         )
         if RANGES[panel] == SHARE:
             axes.set_ylim(0, 1.02)
-    shared_legend(figure, grid[:1], columns=6)
+    shared_legend(figure, grid[:1], columns=4)
     return figure
 
 
