@@ -36,6 +36,7 @@ def assert_streams_alike(folder, caplog):
     assert "streamed" not in caplog.text
     streamed = probe(folder, KITE, WALK, device="cpu", memory=too_little(folder))
     assert "is streamed block by block" in caplog.text and "expect about" in caplog.text
+    assert "meta device" not in caplog.text
     for field in fields(whole):
         np.testing.assert_equal(getattr(streamed, field.name), getattr(whole, field.name))
     assert set(folder.rglob("*")) == files

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from logging import ERROR, getLogger
 from pathlib import Path
 from typing import Any
 
@@ -57,7 +58,7 @@ def load_model(
     plan = blueprint(source.base or source.name, base_folder)
     placement = place(source, plan.skeleton, chosen_device, dtype, device == "auto", memory)
     try:
-        with _without_progress_bars():
+        with _quietly():
             model, report = type(plan.skeleton).from_pretrained(
                 base_folder,
                 dtype=placement.dtype,
@@ -86,12 +87,17 @@ def load_model(
 
 
 @contextmanager
-def _without_progress_bars() -> Iterator[None]:
+def _quietly() -> Iterator[None]:
+    """Hide the progress bars, and accelerate's warning on offloading, which `place` announces."""
     were_enabled = logging.is_progress_bar_enabled()
     logging.disable_progress_bar()
+    offloading_log = getLogger("accelerate.big_modeling")
+    level = offloading_log.level
+    offloading_log.setLevel(ERROR)
     try:
         yield
     finally:
+        offloading_log.setLevel(level)
         if were_enabled:
             logging.enable_progress_bar()
 
