@@ -15,9 +15,10 @@ from attention_spectra.core.interventions import (
     SubstituteAttention,
 )
 from attention_spectra.core.trial import Trial
+from attention_spectra.core.trial_size import LANE_TOKENS
 from attention_spectra.graphs.trials import NO_SAMPLE
 from attention_spectra.llm.engine.anatomy import TESTED_FAMILIES
-from attention_spectra.llm.engine.lanes import MAX_TOKENS, in_lanes
+from attention_spectra.llm.engine.lanes import in_lanes
 from attention_spectra.llm.trials import TrialRunner
 
 GRID = load_graph("grid-4x4")
@@ -85,7 +86,7 @@ def test_the_lanes_share_weights_and_threads_but_no_module():
     ("family", "length", "quantised", "threads"),
     [
         ("llama", 300, False, 1),
-        ("llama", MAX_TOKENS + 1, False, 2),
+        ("llama", LANE_TOKENS + 1, False, 2),
         ("llama", 300, True, 2),
         ("granite", 300, False, 2),
     ],

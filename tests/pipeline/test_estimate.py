@@ -14,6 +14,7 @@ from attention_spectra.core.entries import writing
 from attention_spectra.core.model_source import ModelSource
 from attention_spectra.core.prompt import Prompt
 from attention_spectra.core.store import DESCRIPTION, context_key, words_key
+from attention_spectra.core.trial_size import TrialSize
 from attention_spectra.pca.covariances import draw_covariances
 from attention_spectra.pca.encodings import encodings_by_length
 from attention_spectra.pca.sweeps import sweep_dimensions
@@ -223,3 +224,11 @@ def test_a_killed_job_is_explained_and_an_interrupted_one_is_no_failure(capsys):
     assert not shown("CalledProcessError: Command 'x' died with <Signals.SIGINT: 2>.")
     assert not shown(event="job_error", jobid=1, rule_name="probe", log=["x.log"])
     assert capsys.readouterr().err == ""
+
+
+@pytest.mark.parametrize(("width", "passes"), [(960, 1), (2048, 2)])
+def test_the_memory_of_a_second_lane_is_counted(width, passes):
+    trials = [TrialSize(0, True, 1, 2560, 1, 16, 8, 0, False, False)]
+    model = replace(MODEL, hidden_size=width)
+    one_pass = resources.pass_bytes(trials, model, whole_on_cpu=False)
+    assert resources.pass_bytes(trials, model, whole_on_cpu=True) == passes * one_pass > 0

@@ -7,6 +7,9 @@ from pathlib import Path
 
 SIZES_FILE = "sizes.json"
 MAX_LOG_PROBABILITIES = 25_000_000  # that one record keeps, which take 50 MB
+# A CPU runs two passes at once only if the second takes little memory: up to these sizes, or up to
+# so many tokens for each dimension of the model that it takes about five blocks' weights.
+LANE_TOKENS, LANE_WORDS, LANE_TOKENS_PER_DIMENSION = 1024, 64, 2
 
 
 @dataclass(frozen=True)
@@ -26,6 +29,12 @@ class TrialSize:
     def tokens(self) -> int:
         """The tokens in one walk."""
         return self.length * self.word_tokens
+
+
+def fit_two_lanes(sizes: Iterable[TrialSize], width: int) -> bool:
+    """Whether these trials are small enough for a model of this width to run two at a time."""
+    most_tokens = max(LANE_TOKENS, LANE_TOKENS_PER_DIMENSION * width)
+    return all(size.tokens <= most_tokens and size.words <= LANE_WORDS for size in sizes)
 
 
 def save_sizes(folder: Path, sizes: Iterable[TrialSize]) -> None:

@@ -95,7 +95,7 @@ class Condition:
         needed = self._replicates_needed
         if needed <= MOST_REPLICATES:
             return f"{self.summary} About {math.floor(needed) + 1} replicates would decide this."
-        return f"{self.summary} Even {MOST_REPLICATES} replicates would not decide this."
+        return f"{self.summary} At this mean, even {MOST_REPLICATES} replicates would not decide."
 
 
 def _condition(

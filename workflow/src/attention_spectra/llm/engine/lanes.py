@@ -13,12 +13,10 @@ from queue import SimpleQueue
 import torch
 
 from attention_spectra.core.trial import Trial
+from attention_spectra.core.trial_size import fit_two_lanes
 from attention_spectra.llm.engine.anatomy import TESTED_FAMILIES, evaluating, input_device
 from attention_spectra.llm.models.streaming import is_streamed
 from attention_spectra.llm.trials import TrialRunner
-
-MAX_TOKENS, MAX_WORDS = 1024, 64  # up to these sizes, a second pass takes little memory
-TOKENS_PER_DIMENSION = 2  # up to this many, it takes about as much as two blocks' weights
 
 Work = Callable[[TrialRunner, str, Trial], None]  # is given a runner, a trial's key and the trial
 
@@ -65,15 +63,13 @@ def _suits_lanes(runner: TrialRunner, trials: Mapping[str, Trial]) -> bool:
     keeps_weights = config.model_type in TESTED_FAMILIES and not hasattr(
         config, "quantization_config"
     )
-    if not keeps_weights:
-        return False
-    most_tokens = max(MAX_TOKENS, TOKENS_PER_DIMENSION * config.hidden_size)
     return (
-        not is_streamed(runner.model)
+        keeps_weights
+        and not is_streamed(runner.model)
         and not any(trial.edits for trial in trials.values())  # a user's function may keep state
         and torch.get_num_threads() > 1
         and input_device(runner.model).type == "cpu"
-        and all(size.tokens <= most_tokens and size.words <= MAX_WORDS for size in sizes)
+        and fit_two_lanes(sizes, config.hidden_size)
     )
 
 

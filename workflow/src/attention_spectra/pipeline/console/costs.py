@@ -123,7 +123,8 @@ class Costs:
         if self._machine.cuda:
             speed, memory = GPU_FLOPS, 3 * TORCH_BYTES
         else:
-            speed, memory = cpu_flops(self._threads), held + pass_bytes(trials, model)
+            speed = cpu_flops(self._threads)
+            memory = held + pass_bytes(trials, model, whole_on_cpu=held == weights)
         return replace(
             idle,
             seconds=idle.seconds + loading + pass_flops(trials, model) / speed,

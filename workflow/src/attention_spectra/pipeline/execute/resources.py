@@ -11,7 +11,12 @@ from dataclasses import asdict, dataclass
 from attention_spectra.core.hardware import memory_bytes
 from attention_spectra.core.model_source import ModelSource
 from attention_spectra.core.speeds import GPU_FLOPS, WEIGHTS_SHARE, streaming_seconds
-from attention_spectra.core.trial_size import MAX_LOG_PROBABILITIES, TrialSize, load_sizes
+from attention_spectra.core.trial_size import (
+    MAX_LOG_PROBABILITIES,
+    TrialSize,
+    fit_two_lanes,
+    load_sizes,
+)
 from attention_spectra.llm.models.precision import checkpoint_dtype
 from attention_spectra.pipeline.execute.machine import Machine
 from attention_spectra.pipeline.execute.task import Workspace
@@ -75,10 +80,14 @@ def held_bytes(model: ModelSource, params: ProbeParams, machine: Machine) -> flo
     return weights * (model.streamed_parameters / model.parameters or USUAL_STREAMED_SHARE)
 
 
-def pass_bytes(trials: Sequence[TrialSize], model: ModelSource) -> float:
-    """A block's working tensors come to about 30 float32 copies of its input, and 3 of any map."""
+def pass_bytes(trials: Sequence[TrialSize], model: ModelSource, whole_on_cpu: bool) -> float:
+    """A block's working tensors come to about 30 float32 copies of its input, and 3 of any map.
+
+    A CPU that holds the whole model may run two passes at once.
+    """
     tokens = max(trial.tokens for trial in trials)
-    return 4 * (30 * tokens * model.hidden_size + 3 * model.whole_maps * tokens**2)
+    passes = 2 if whole_on_cpu and fit_two_lanes(trials, model.hidden_size) else 1
+    return passes * 4 * (30 * tokens * model.hidden_size + 3 * model.whole_maps * tokens**2)
 
 
 def pooling_bytes(trials: Sequence[TrialSize], model: ModelSource) -> float:
@@ -110,9 +119,11 @@ def model_request(
     model = ModelSource.load(model_entry)
     weights = weight_bytes(model, job.params.dtype, machine)
     weights_mb = held_bytes(model, job.params, machine) / 1e6
-    if weights_mb < weights / 1e6:
+    is_streamed = weights_mb < weights / 1e6
+    if is_streamed:
         minutes += SLOW_DISK * len(trials) * streaming_seconds(weights) / 60
-    pass_mb = pass_bytes(trials, model) / 1e6 if trials else 0
+    whole_on_cpu = not machine.cuda and not is_streamed
+    pass_mb = pass_bytes(trials, model, whole_on_cpu) / 1e6 if trials else 0
     pooling_mb = pooling_bytes(trials, model) / 1e6 if trials else 0
     if gpus and machine.cluster and ":" not in machine.device:
         gpus = math.ceil((1.2 * weights_mb + pass_mb) / GPU_MB)
