@@ -7,9 +7,10 @@ from pathlib import Path
 
 SIZES_FILE = "sizes.json"
 MAX_LOG_PROBABILITIES = 25_000_000  # that one record keeps, which take 50 MB
-# A CPU runs two passes at once only if the second takes little memory: up to these sizes, or up to
-# so many tokens for each dimension of the model that it takes about five blocks' weights.
-LANE_TOKENS, LANE_WORDS, LANE_TOKENS_PER_DIMENSION = 1024, 64, 2
+# A CPU may run two forward passes side by side, each in a *lane* (see llm/engine/lanes.py).
+LANE_TOKENS, LANE_WORDS = 1024, 64  # up to these sizes, the second pass takes little memory
+# A wide model may read longer walks. At this limit, a pass takes the memory of about five blocks.
+LANE_TOKENS_PER_DIMENSION = 2
 
 
 @dataclass(frozen=True)

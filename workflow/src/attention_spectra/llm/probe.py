@@ -171,11 +171,14 @@ def run_request(
     batch_size: int | None,
     progress: bool,
 ) -> Record:
-    """Measure a model that `check_model` has passed. If memory runs out, the batch is halved."""
+    """Measure a loaded model. The batch is halved whenever memory runs out.
+
+    `known_limitations` is what `check_model` returned: what cannot be measured of this model.
+    """
     device, tokenisation = input_device(model), request.tokenisation
     count, length = request.walks.shape
     tokens = len(tokenisation.ids(request.walks[0]))
-    _check_token_ids(model, tokenisation)
+    _check_token_ids(model, tokenisation)  # `check_model` may have seen other words
     limitations(model).clear()  # what an earlier pass noted is true only of that pass
     limitations(model).update(known_limitations)
 

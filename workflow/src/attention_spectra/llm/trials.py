@@ -38,12 +38,12 @@ from attention_spectra.llm.text.tokenisation import tokenise
 
 @dataclass
 class TrialRunner:
-    """A model and its tokenizer. It remembers the passes that only prepare for a trial."""
+    """A model and its tokenizer. It keeps the results that several trials can share."""
 
     model: Any
     tokenizer: Any
     batch_size: int | None = None
-    _limitations: dict[str, str] | None = None
+    _limitations: dict[str, str] | None = None  # from `check_model`, at the first trial
     _head_scores: dict[int, dict[str, Floats]] = field(default_factory=dict)  # by seed
     _word_means: dict[tuple[Any, ...], Floats] = field(default_factory=dict)  # by walk and layer
 

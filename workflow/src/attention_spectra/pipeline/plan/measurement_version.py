@@ -14,7 +14,7 @@ from attention_spectra.core.digests import digest
 from attention_spectra.pipeline.plan.keys import LIBRARY, code_closure, source_code
 
 VERSION = "3"
-VERSION_DIGEST = "06d5d4415431f3aa"
+VERSION_DIGEST = "47eebf769cae164d"
 VERSION_0_1 = "5dbe2f3"  # stands for the records that release 0.1 kept outside the store
 EARLIER_VERSIONS = ("2", "1", VERSION_0_1)
 
